@@ -1,0 +1,1 @@
+"""Landmarks from exported models, on ONNX Runtime and without torch."""

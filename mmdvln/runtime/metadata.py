@@ -1,0 +1,137 @@
+"""What a model file says about itself: JSON under one key of the ONNX metadata."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+
+from mmdvln.markups import Markup
+
+FORMAT_VERSION = 1
+METADATA_KEY = "mmdvln"
+
+_CHANNELS = {"rgb": 3, "bgr": 3, "grey": 1}
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    """The markups, preprocessing and licence of an exported model.
+
+    Attributes:
+        name: What the model is called.
+        licence: The terms of its weights.
+        markups: Its markups, in the order of the table that the ``rows`` input indexes.
+        default_markup: The name of the markup that it returns unless asked for another.
+        input_size: The side of its square input, in pixels.
+        padding: The crop's side over the box's longer side.
+        colour: ``"rgb"``, ``"bgr"`` or ``"grey"``.
+        mean: What is subtracted from each channel, on 0..255.
+        std: What each channel is then divided by.
+        score_distance: A score is the chance that the point lies within this fraction of the
+            landmark box's diagonal from the truth.
+        standardized: For each markup whose regressor knows one side only, that side: ``"left"``
+            or ``"right"``.
+        decision: Who mirrors the faces that look the other way: the ``"graph"``, the
+            ``"caller"``, or ``None`` for a model with no ``mirror`` output.
+    """
+
+    name: str
+    licence: str
+    markups: tuple[Markup, ...]
+    default_markup: str
+    input_size: int
+    padding: float
+    colour: str
+    mean: tuple[float, ...]
+    std: tuple[float, ...]
+    score_distance: float
+    standardized: Mapping[str, str] = field(default_factory=dict)
+    decision: str | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "markups", tuple(self.markups))
+        object.__setattr__(self, "mean", tuple(map(float, self.mean)))
+        object.__setattr__(self, "std", tuple(map(float, self.std)))
+        object.__setattr__(self, "standardized", dict(self.standardized))
+        names = [markup.name for markup in self.markups]
+        if len(set(names)) != len(names):
+            raise ValueError(f"markups must have distinct names; got {names}")
+        if self.default_markup not in names:
+            raise ValueError(f"default_markup must be one of {names}; got {self.default_markup!r}")
+        if not isinstance(self.input_size, int) or self.input_size < 1:
+            raise ValueError(f"input_size must be a positive integer; got {self.input_size!r}")
+        for key in ("padding", "score_distance"):
+            if not 0 < getattr(self, key) < math.inf:
+                raise ValueError(f"{key} must be a positive number; got {getattr(self, key)!r}")
+        if self.colour not in _CHANNELS:
+            raise ValueError(f"colour must be one of {list(_CHANNELS)}; got {self.colour!r}")
+        if not len(self.mean) == len(self.std) == self.channels:
+            raise ValueError(f"mean and std need {self.channels} value(s) for {self.colour} input")
+        if not all(map(math.isfinite, self.mean + self.std)) or min(self.std) <= 0:
+            raise ValueError(f"mean must be finite and std positive; got {self.mean}, {self.std}")
+        for name, side in self.standardized.items():
+            if name not in names or side not in ("left", "right"):
+                raise ValueError(
+                    f"standardized maps names among {names} to 'left' or 'right'; "
+                    f"got {name!r}: {side!r}"
+                )
+        if self.decision not in (None, "graph", "caller"):
+            raise ValueError(f"decision must be None, 'graph' or 'caller'; got {self.decision!r}")
+
+    @property
+    def channels(self) -> int:
+        """How many channels the input has."""
+        return _CHANNELS[self.colour]
+
+    def markup(self, name: str | None = None) -> Markup:
+        """The model's markup of that name, or its default one."""
+        wanted = self.default_markup if name is None else name
+        for markup in self.markups:
+            if markup.name == wanted:
+                return markup
+        names = ", ".join(markup.name for markup in self.markups)
+        raise ValueError(f"Model {self.name!r} has no markup {wanted!r}; choose from {names}")
+
+    def rows(self, name: str | None = None) -> range:
+        """Where a markup's points lie in the table of all the model's points."""
+        markup = self.markup(name)
+        names = [other.name for other in self.markups]
+        start = sum(other.num_points for other in self.markups[: names.index(markup.name)])
+        return range(start, start + markup.num_points)
+
+    def to_json(self) -> str:
+        """The text to store under ``METADATA_KEY``."""
+        values = {entry.name: getattr(self, entry.name) for entry in fields(self)}
+        values["markups"] = [markup.to_dict() for markup in self.markups]
+        return json.dumps({"format_version": FORMAT_VERSION, **values}, separators=(",", ":"))
+
+    @classmethod
+    def from_json(cls, text: str, source: str = "The model") -> ModelInfo:
+        """Read ``to_json``'s text; errors name ``source``. Keys that we do not know are ignored."""
+        try:
+            values = json.loads(text)
+            version = values["format_version"]
+            if version <= FORMAT_VERSION:
+                known = {entry.name: values[entry.name] for entry in fields(cls)}
+                known["markups"] = [Markup.from_dict(markup) for markup in known["markups"]]
+                return cls(**known)
+        except KeyError as error:
+            raise ValueError(f"{source}: its metadata lacks {error}") from error
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"{source}: its metadata is damaged: {error}") from error
+        raise ValueError(
+            f"{source}: its format version is {version}, and this mmdvln reads up to "
+            f"{FORMAT_VERSION}; upgrade mmdvln"
+        )
+
+    @classmethod
+    def from_metadata(cls, metadata: Mapping[str, str], source: str = "The model") -> ModelInfo:
+        """Read an ONNX file's metadata properties."""
+        if METADATA_KEY not in metadata:
+            raise ValueError(
+                f"{source}: not an mmdvln model (it has no {METADATA_KEY!r} metadata); "
+                "export one with tools/deploy.py"
+            )
+        return cls.from_json(metadata[METADATA_KEY], source)
