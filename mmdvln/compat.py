@@ -1,0 +1,38 @@
+"""Workarounds for the host. Importing this module applies them, so it comes before MMPose."""
+
+from __future__ import annotations
+
+import importlib.machinery
+import importlib.util
+import sys
+from collections.abc import Callable
+from types import ModuleType
+from typing import Any, NoReturn
+
+
+class _MissingOps(ModuleType):
+    """Stands in for mmcv's compiled extension; every op in it raises when it is called."""
+
+    def __getattr__(self, name: str) -> Callable[..., NoReturn]:
+        if name.startswith("__"):
+            raise AttributeError(name)
+
+        def missing(*args: Any, **kwargs: Any) -> NoReturn:
+            raise RuntimeError(
+                f"The compiled op {name!r} is not in mmcv-lite. mmdvln needs none; "
+                "to use this one, replace mmcv-lite with the full mmcv."
+            )
+
+        return missing
+
+
+def _stand_in_for_mmcv_ops() -> None:
+    """MMPose 1.3 imports ``mmcv.ops`` with its models, and mmcv-lite 2.1 has no ``mmcv._ext``."""
+    name = "mmcv._ext"
+    if name not in sys.modules and importlib.util.find_spec(name) is None:
+        module = _MissingOps(name)
+        module.__spec__ = importlib.machinery.ModuleSpec(name, loader=None)
+        sys.modules[name] = module
+
+
+_stand_in_for_mmcv_ops()

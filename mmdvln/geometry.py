@@ -1,0 +1,108 @@
+"""The one geometry that training and the runtime share.
+
+Coordinates are 0-based, with a pixel's centre at the integer. A crop is described by a 2x3 matrix
+that takes crop pixels to image pixels. The box's centre lands on ``(size - 1) / 2``, the pivot of
+an array flip, so mirroring a crop and cropping the mirrored image give the same pixels.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+Box = Sequence[float] | np.ndarray
+"""``(x0, y0, x1, y1)``."""
+
+
+def tight_box(points: np.ndarray) -> np.ndarray:
+    """The smallest box around ``(K, 2)`` points; those that are NaN are left out."""
+    return np.concatenate([np.fmin.reduce(points), np.fmax.reduce(points)])
+
+
+def crop_matrix(
+    box: Box, size: int, padding: float, angle: float = 0.0, mirror: bool = False
+) -> np.ndarray:
+    """The crop-to-image matrix of a square crop around a box.
+
+    Args:
+        box: The face's box in the image.
+        size: The crop's side in pixels.
+        padding: The crop's side over the box's longer side.
+        angle: The face's roll in degrees, clockwise on screen; it comes out upright.
+        mirror: Whether the crop shows the face mirrored.
+    """
+    x0, y0, x1, y1 = map(float, box)
+    step = max(x1 - x0, y1 - y0) * padding / size
+    if not (x1 >= x0 and y1 >= y0 and 0 < step < math.inf):
+        raise ValueError(
+            f"A box is (x0, y0, x1, y1), finite and with some extent; got {(x0, y0, x1, y1)}"
+        )
+    cos, sin = step * math.cos(math.radians(angle)), step * math.sin(math.radians(angle))
+    xx, yx = (-cos, -sin) if mirror else (cos, sin)
+    half = (size - 1) / 2
+    return np.array(
+        [
+            [xx, -sin, (x0 + x1) / 2 - (xx - sin) * half],
+            [yx, cos, (y0 + y1) / 2 - (yx + cos) * half],
+        ]
+    )
+
+
+def invert(matrix: np.ndarray) -> np.ndarray:
+    """The inverse of a 2x3 matrix."""
+    return cv2.invertAffineTransform(matrix)
+
+
+def transform(points: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    """Apply a 2x3 matrix to ``(..., 2)`` points."""
+    return points @ matrix[:, :2].T + matrix[:, 2]
+
+
+def crop(image: np.ndarray, matrix: np.ndarray, size: int) -> np.ndarray:
+    """Cut a ``size`` by ``size`` crop. Past the image's edge, the edge's pixels repeat.
+
+    A black border would show a network where a tightly cut photo ends, and so where its face is.
+    Bilinear sampling skips pixels once its step reaches 2, so the region under the crop is halved
+    until the step is below that.
+    """
+    (a, b, x), (c, d, y) = matrix.tolist()
+    step = math.sqrt(abs(a * d - b * c))
+    if step >= 2:
+        factor = 2 ** int(math.log2(step))
+        height, width = image.shape[:2]
+        left, right = _span(x, a * size, b * size, factor, width)
+        top, bottom = _span(y, c * size, d * size, factor, height)
+        if right > left and bottom > top:
+            image = image[top:bottom, left:right]
+            while image.shape[1] * factor > right - left:
+                image = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+            centre = (factor - 1) / 2
+            matrix = np.array([[a, b, x - left - centre], [c, d, y - top - centre]]) / factor
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(image, matrix, (size, size), flags=flags, borderMode=cv2.BORDER_REPLICATE)
+
+
+def _span(origin: float, across: float, down: float, factor: int, limit: int) -> tuple[int, int]:
+    """The pixels that a crop covers along one axis: a whole number of ``factor``-wide cells."""
+    start = max(int(origin + min(across, 0) + min(down, 0)) - factor, 0)
+    stop = min(int(origin + max(across, 0) + max(down, 0)) + 2 * factor, limit)
+    return start, stop - (stop - start) % factor
+
+
+def mirror_points(
+    points: np.ndarray, width: int, flip: Sequence[int] | np.ndarray | None = None
+) -> np.ndarray:
+    """``(..., K, 2)`` points as they lie in the mirrored image, renumbered by a flip map."""
+    mirrored = points.copy() if flip is None else points.take(flip, axis=-2)
+    mirrored[..., 0] = width - 1 - mirrored[..., 0]
+    return mirrored
+
+
+def mirror_box(box: np.ndarray, width: int) -> np.ndarray:
+    """``(..., 4)`` boxes as they lie in the mirrored image."""
+    mirrored = box.copy()
+    mirrored[..., [0, 2]] = width - 1 - box[..., [2, 0]]
+    return mirrored

@@ -1,0 +1,53 @@
+"""Packaging. The base install needs no torch; the extras add training and export."""
+
+from pathlib import Path
+
+from setuptools import find_namespace_packages, find_packages, setup
+
+RUNTIME = [
+    "numpy>=1.24",
+    "opencv-python>=4.8",  # the wheel that MMEngine asks for: two OpenCV wheels break each other
+    "pillow>=10",
+    "onnxruntime>=1.17",
+    "tqdm",
+    "huggingface_hub",
+    "yuface; platform_machine in 'x86_64 AMD64'",
+]
+TRAIN = [
+    "torch>=2.11",
+    "torchvision",
+    "mmpose==1.3.2",
+    "mmengine==0.10.7",
+    "mmcv-lite==2.1.0",  # full mmcv has no wheel for a current torch; mmdet 3.3 rejects 2.2
+    "mmdet==3.3.0",  # mmpose.models imports it
+    "chumpy==0.66",  # MMPose asks for it and never imports it; later releases fail to build
+    "numpy<2",  # the xtcocotools wheel is built against NumPy 1
+    "setuptools<81",  # MMEngine imports pkg_resources
+    "safetensors",
+    "timm>=1.0",
+]
+DEPLOY = ["mmdeploy==1.3.1", "onnx>=1.17", "ml_dtypes"]
+DEV = ["pytest", "hypothesis", "ruff", "mypy", "import-linter", "build"]
+
+setup(
+    name="mmdvln",
+    version="0.1.0",
+    description="Face landmarks in any markup: DVLN on MMPose, with a fast CPU runtime",
+    long_description=Path("README.md").read_text(encoding="utf-8"),
+    long_description_content_type="text/markdown",
+    license="Apache-2.0",
+    python_requires=">=3.11",
+    packages=[
+        *find_packages(include=["mmdvln*"]),
+        "mmdvln.configs",
+        *(
+            f"mmdvln.configs.{name}"
+            for name in find_namespace_packages("configs", exclude=["*__pycache__"])
+        ),
+    ],
+    package_dir={"mmdvln.configs": "configs"},
+    package_data={"": ["*.json"], "mmdvln": ["py.typed"], "mmdvln.runtime": ["weights/*"]},
+    install_requires=RUNTIME,
+    extras_require={"train": TRAIN, "deploy": DEPLOY, "dev": DEV},
+    entry_points={"console_scripts": ["mmdvln = mmdvln.cli:main"]},
+)
