@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -59,6 +60,7 @@ def read_faces(
     images: str | Path | None = None,
     ann_file: str | Path | None = None,
     profile: bool | None = None,
+    tested_in: Sequence[str | Path] = (),
     skip_broken: bool = False,
 ) -> list[LabelledFace]:
     """Read one split of a dataset, in a stable order, without opening its images.
@@ -75,6 +77,8 @@ def read_faces(
         ann_file: A COCO JSON file, under ``root`` or anywhere. It implies that layout.
         profile: In a set with both profile and semifrontal markups (Menpo), which kind to take
             when ``markup`` is not given. Other sets ignore it.
+        tested_in: Other datasets, whose test photos are also kept out of ``train`` and ``val``.
+            LaPa, for one, trains on photos that 300-W tests on.
         skip_broken: Log broken faces and leave them out, in place of raising.
 
     Raises:
@@ -102,9 +106,12 @@ def read_faces(
     if loaded:
         chosen = given or _own_markup(found, loaded, profile, root)
         loaded = _with_markup(loaded, chosen, found, problems)
+        if split in ("train", "val"):
+            listed = entries + [entry for other in tested_in for entry in _test_entries(other)]
+            loaded = _cut(loaded, listed, split, val_fraction, seed)
         faces = [
             LabelledFace(image, *labels, chosen, entry.subset, entry.group, entry.yaw)
-            for entry, image, labels in _cut(loaded, entries, split, val_fraction, seed)
+            for entry, image, labels in loaded
         ]
     if problems:
         report = "\n  ".join([f"{root} has {len(problems)} broken label(s):", *sorted(problems)])
@@ -126,6 +133,11 @@ def _given_markup(spec: MarkupSpec | None, *folders: Path) -> Markup | None:
             except ValueError as error:
                 raise DataError(str(error)) from error
     return None
+
+
+def _test_entries(root: str | Path) -> list[Entry]:
+    layout, top = locate(Path(root))
+    return [entry for entry in layout.scan(Request(top, "test")) if entry.split == "test"]
 
 
 def _load(entries: list[Entry]) -> tuple[list[_Loaded], list[str]]:
@@ -180,8 +192,7 @@ def _with_markup(
 def _cut(
     loaded: list[_Loaded], entries: list[Entry], split: str, fraction: float, seed: int
 ) -> list[_Loaded]:
-    if split in ("test", "all"):
-        return loaded
+    """Divide the training faces between ``train`` and ``val``, and return one of them."""
     tested = {entry.group for entry in entries if entry.split == "test"}
     kept = [item for item in loaded if item[0].group not in tested]
     if len(kept) < len(loaded):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,8 +37,8 @@ def read_pts(path: str | Path, *, signed: bool | None = None) -> Pts:
     outside the image.
 
     Args:
-        signed: Whether the file follows MERL-RAV's convention. By default it does, except for a
-            negative pair that lies right next to the face's other points, beyond the image's corner.
+        signed: Whether the file follows MERL-RAV's convention. By default it does, except for
+            a negative pair right next to the face's other points, beyond the image's corner.
 
     Raises:
         ValueError: The file is missing or malformed. The message names it.
@@ -83,6 +84,8 @@ def parse_pts(content: bytes, *, signed: bool | None = None) -> Pts:
     else:
         xy = _parse_text(decode(content))
 
+    if (xy >= 0).all():
+        return make_pts(xy, origin=1)
     xy = np.where((xy == -1).all(axis=1, keepdims=True), np.nan, xy)
     covered = (xy < 0).all(axis=1) & (signed is not False)
     if signed is None and covered.any():
@@ -93,15 +96,21 @@ def parse_pts(content: bytes, *, signed: bool | None = None) -> Pts:
 
 def parse_pairs(lines: Sequence[str], first_line: int = 1) -> np.ndarray:
     """Parse lines of ``x y`` or ``x,y`` into ``(K, 2)``, skipping blank ones."""
-    rows = [line.replace(",", " ").split() for line in lines]
-    try:
-        return np.array([(float(x), float(y)) for x, y in filter(None, rows)]).reshape(-1, 2)
-    except ValueError:
-        index = next(i for i, row in enumerate(rows) if row and not are_numbers(row, 2))
-        raise ValueError(
-            f"line {first_line + index} should be x and y, with a decimal point if any, "
-            f"but is {lines[index].strip()[:60]!r}"
-        ) from None
+    text = "\n".join(lines).replace(",", " ")
+    if not text.strip():
+        raise ValueError("holds no points")
+    rows = text.split("\n")
+    with suppress(ValueError):
+        xy = np.loadtxt(rows, ndmin=2, comments=None)
+        if xy.shape[1] == 2:
+            return xy
+    for index, row in enumerate(rows):
+        if row.strip() and not are_numbers(row.split(), 2):
+            raise ValueError(
+                f"line {first_line + index} should be x and y, with a decimal point if any, "
+                f"but is {lines[index].strip()[:60]!r}"
+            )
+    raise ValueError("numbers must be written in plain ASCII digits")
 
 
 def are_numbers(words: Sequence[str], count: int) -> bool:
@@ -116,12 +125,14 @@ def make_pts(xy: np.ndarray, *, origin: int, visible: np.ndarray | bool = True) 
     """Check ``(K, 2)`` coordinates whose first pixel is ``origin``, and make them 0-based."""
     if not 1 <= len(xy) <= MAX_POINTS:
         raise ValueError(f"holds {len(xy)} points; a face has 1 to {MAX_POINTS}")
-    if (np.abs(xy) > MAX_COORDINATE).any():
-        raise ValueError(f"a coordinate is infinite or beyond {MAX_COORDINATE:.0f}")
-    missing = np.isnan(xy).any(axis=1)
-    points = (xy - origin).astype(np.float32)
-    points[missing] = np.nan
-    return Pts(points, ~missing & visible)
+    seen = np.full(len(xy), visible)
+    if not np.abs(xy).max() <= MAX_COORDINATE:  # Also true when there is a NaN.
+        if (np.abs(xy) > MAX_COORDINATE).any():
+            raise ValueError(f"a coordinate is infinite or beyond {MAX_COORDINATE:.0f}")
+        missing = np.isnan(xy).any(axis=1)
+        xy = np.where(missing[:, None], np.nan, xy)
+        seen[missing] = False
+    return Pts((xy - origin).astype(np.float32), seen)
 
 
 def _parse_text(text: str) -> np.ndarray:

@@ -85,15 +85,15 @@ def listing(folder: Path) -> list[os.DirEntry[str]]:
     return sorted(items, key=lambda item: item.name)
 
 
-def walk(folder: Path, suffixes: Collection[str], _above: tuple[Path, ...] = ()) -> Iterator[Path]:
+def walk(folder: Path, suffixes: Collection[str], _above: tuple[str, ...] = ()) -> Iterator[Path]:
     """Yield the files with these suffixes, in any case, in order, through symbolic links."""
-    real = folder.resolve()
+    real = os.path.realpath(folder)
     if real in _above:
         return
     for item in listing(folder):
         if item.is_dir():
             yield from walk(folder / item.name, suffixes, (*_above, real))
-        elif os.path.splitext(item.name)[1].lower() in suffixes:
+        elif item.name[item.name.rfind(".") :].lower() in suffixes:
             yield folder / item.name
 
 
@@ -124,41 +124,45 @@ class ImageFinder:
     """Finds images with one listing of each folder, and opens none of them."""
 
     def __init__(self) -> None:
-        self._indexes: dict[tuple[Path, bool], dict[str, list[Path]]] = {}
+        self._indexes: dict[tuple[Path, bool], dict[str, list[str]]] = {}
 
     def by_stem(self, folder: Path, *stems: str, deep: bool = False) -> Path:
         """Return the image named by the first of ``stems`` that has one, whatever its suffix."""
+        index = self._index(folder, deep)
         for stem in stems:
-            found = self._index(folder, deep).get(_normal(stem), [])
+            found = index.get(_normal(stem), [])
             if len(found) > 1:
-                names = " and ".join(inside(path, folder) for path in found)
+                names = " and ".join(found)
                 raise ValueError(f"{names} in {folder} could each be its image; keep one")
             if found:
-                return found[0]
+                return folder / found[0]
         raise ValueError(f"its image is missing: no {stems[0]}.jpg, .png or the like in {folder}")
 
     def listed(self, folder: Path, name: str) -> Path:
         """Return the image that a list names, with either kind of slash, from ``folder``."""
         path = folder / name.replace("\\", "/")
         found = self._index(path.parent, deep=False).get(_normal(path.stem), [])
-        if path in found:
+        if path.name in found:
             return path
         for other in found:
-            if other.suffix.lower() == path.suffix.lower():
-                return other
+            if other.lower().endswith(path.suffix.lower()):
+                return path.parent / other
         raise ValueError(f"its image is missing: {path}")
 
-    def _index(self, folder: Path, deep: bool) -> dict[str, list[Path]]:
-        if (folder, deep) not in self._indexes:
-            paths = (
-                walk(folder, IMAGE_SUFFIXES) if deep else (folder / i.name for i in listing(folder))
-            )
-            index: dict[str, list[Path]] = {}
-            for path in paths:
-                if path.suffix.lower() in IMAGE_SUFFIXES:
-                    index.setdefault(_normal(path.stem), []).append(path)
-            self._indexes[folder, deep] = index
-        return self._indexes[folder, deep]
+    def _index(self, folder: Path, deep: bool) -> dict[str, list[str]]:
+        """Map each stem to the paths, inside ``folder``, of the images that have it."""
+        index = self._indexes.get((folder, deep))
+        if index is None:
+            if deep:
+                names = [inside(path, folder) for path in walk(folder, IMAGE_SUFFIXES)]
+            else:
+                names = [item.name for item in listing(folder)]
+            index = self._indexes[folder, deep] = {}
+            for name in names:
+                stem, dot, suffix = name.rpartition("/")[2].rpartition(".")
+                if dot + suffix.lower() in IMAGE_SUFFIXES:
+                    index.setdefault(_normal(stem), []).append(name)
+        return index
 
 
 def _normal(name: str) -> str:
