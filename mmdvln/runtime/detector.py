@@ -1,0 +1,183 @@
+"""Finding faces of any size in an image of any size, in bounded memory."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from mmdvln import geometry
+from mmdvln.runtime.fitted import fitted
+from mmdvln.runtime.query import Placement
+from mmdvln.runtime.yunet import LOWEST_SCORE, YuNet, open_yunet
+
+SMALLEST_MIN_FACE = 10
+_FACE = 22  # The smallest landmark box that YuNet finds reliably, in the pixels it is shown.
+_TILE, _OVERLAP = 640, 160  # A face too large for the overlap is found on the next level.
+_LEVEL_STEP = 4
+_SIDEWAYS_SCORE = 0.8  # A second look is a second chance of a false face, so it asks for more.
+
+
+class Detection(NamedTuple):
+    """The detector's score, and its estimate of the landmark box."""
+
+    score: float
+    placement: Placement
+
+
+class Detector:
+    """YuNet over tiles and scales. It loads on first use, and threads may share it.
+
+    Args:
+        path: A YuNet ONNX file to use in place of the installed detector.
+        threshold: The lowest score of a face.
+        min_face: The smallest face to look for, in pixels; ``None`` for :meth:`smallest`'s.
+        max_faces: How many faces to keep, the largest first; ``None`` for all.
+        threads: How many threads the compiled detector may use; 0 for every core.
+    """
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str] | None = None,
+        threshold: float = 0.6,
+        min_face: float | None = None,
+        max_faces: int | None = None,
+        threads: int = 1,
+    ) -> None:
+        if path is not None and not Path(path).is_file():
+            raise FileNotFoundError(f"{path}: no such detector file")
+        if not LOWEST_SCORE <= threshold <= 1:
+            raise ValueError(f"threshold must be from {LOWEST_SCORE} to 1; got {threshold!r}")
+        if min_face is not None and not SMALLEST_MIN_FACE <= min_face < math.inf:
+            raise ValueError(
+                f"min_face must be at least {SMALLEST_MIN_FACE} pixels; got {min_face!r}"
+            )
+        if max_faces is not None and (not isinstance(max_faces, int) or max_faces < 1):
+            raise ValueError(f"max_faces must be a whole number, 1 or more; got {max_faces!r}")
+        self.threshold, self.min_face, self.max_faces = threshold, min_face, max_faces
+        self._path, self._threads = None if path is None else Path(path), threads
+
+    @cached_property
+    def yunet(self) -> YuNet:
+        """The network itself."""
+        return open_yunet(self._path, self._threads)
+
+    def smallest(self, image: np.ndarray) -> float:
+        """The smallest face looked for: by default 80 px, kept to 1/29 to 1/8 of the long side."""
+        longer = max(image.shape[:2])
+        default = min(max(80, longer * _FACE / _TILE), longer / 8)
+        return self.min_face or max(default, SMALLEST_MIN_FACE)
+
+    def __call__(self, image: np.ndarray, sideways: bool = True) -> list[Detection]:
+        """The faces of a BGR image, the largest first.
+
+        Args:
+            image: (H, W, 3), 8 bits.
+            sideways: Whether to look for faces that lie on their side when no other is found.
+        """
+        scale = _FACE / self.smallest(image)
+        found = list(self._scan(image, scale))
+        if not found and sideways:
+            found = list(self._scan_sideways(image))
+        kept: list[Detection] = []
+        for detection in sorted(found, reverse=True):
+            if not any(same_face(detection.placement, other.placement) for other in kept):
+                kept.append(detection)
+        if self.min_face is not None:  # With some slack, as the side is an estimate.
+            kept = [face for face in kept if face.placement.side >= 0.8 * self.min_face]
+        return sorted(kept, key=lambda face: -face.placement.side)[: self.max_faces]
+
+    def confirm(self, image: np.ndarray, placement: Placement) -> float:
+        """The score of a face at a known place, from a small upright crop; 0 if none is there."""
+        size = 64
+        matrix = geometry.crop_matrix(placement.box, size, 1.7, placement.roll)
+        centre = Placement((size - 1) / 2, (size - 1) / 2, size / 1.7)
+        rows = self.yunet(geometry.crop(image, matrix, size))
+        return max((float(row[0]) for row in rows if same_face(_place(row), centre)), default=0.0)
+
+    def _scan(self, image: np.ndarray, scale: float) -> Iterator[Detection]:
+        height, width = image.shape[:2]
+        while True:
+            tile, overlap = round(_TILE / scale), round(_OVERLAP / scale)
+            for top, bottom in _spans(height, tile, overlap):
+                for left, right in _spans(width, tile, overlap):
+                    view, step = _resized(image[top:bottom, left:right], scale)
+                    seams = left > 0, top > 0, right < width, bottom < height
+                    for row in self.yunet(view):
+                        if row[0] >= self.threshold and not _cut(row, view, seams):
+                            x, y, side, _ = _place(row)
+                            x, y = (x + 0.5) * step[0] - 0.5, (y + 0.5) * step[1] - 0.5
+                            place = Placement(left + x, top + y, side / scale)
+                            yield Detection(float(row[0]), place)
+            if max(height, width) * scale <= _TILE / 2:
+                return
+            scale /= _LEVEL_STEP
+
+    def _scan_sideways(self, image: np.ndarray) -> Iterator[Detection]:
+        scale = 8 * _FACE / max(image.shape[:2])
+        view, step = _resized(image, scale)
+        height, width = view.shape[:2]
+        for turns in (1, -1):  # Anticlockwise brings up a face that is rolled clockwise.
+            for row in self.yunet(np.ascontiguousarray(np.rot90(view, turns))):
+                u, v, side, _ = _place(row)
+                x, y = (width - 1 - v, u) if turns == 1 else (v, height - 1 - u)
+                if row[0] >= max(self.threshold, _SIDEWAYS_SCORE):
+                    x, y = (x + 0.5) * step[0] - 0.5, (y + 0.5) * step[1] - 0.5
+                    yield Detection(float(row[0]), Placement(x, y, side / scale, 90.0 * turns))
+
+
+def same_face(first: Placement, second: Placement) -> bool:
+    """Whether two squares hold one face: alike in size, and each centre well inside the larger."""
+    small, large = sorted((first.side, second.side))
+    distance = math.hypot(first.x - second.x, first.y - second.y)
+    return distance < 0.4 * large and large < 2.5 * small
+
+
+def box_features(row: np.ndarray) -> np.ndarray:
+    """What the landmark box is linear in: width, height, and the nose's offset from the centre."""
+    x, y, width, height = row[1:5]
+    return np.array([width, height, row[9] - x - width / 2, row[10] - y - height / 2])
+
+
+def _place(row: np.ndarray) -> Placement:
+    # The line of YuNet's eyes stays level however the head is tilted, so it cannot seed the roll.
+    dx, dy, side = (box_features(row) @ fitted("detector_box")).tolist()
+    x, y = float(row[1] + row[3] / 2 - 0.5), float(row[2] + row[4] / 2 - 0.5)
+    return Placement(x + dx, y + dy, max(side, 1.0))
+
+
+def _cut(row: np.ndarray, tile: np.ndarray, seams: tuple[bool, ...]) -> bool:
+    """Whether a box reaches a left, top, right or bottom edge past which the image goes on."""
+    x, y, width, height = row[1:5].tolist()
+    gaps = x, y, tile.shape[1] - x - width, tile.shape[0] - y - height
+    return any(seam and gap < 1 for seam, gap in zip(seams, gaps, strict=True))
+
+
+def _spans(length: int, tile: int, overlap: int) -> list[tuple[int, int]]:
+    """The fewest equal spans of at most ``tile`` that cover a length and overlap."""
+    if length <= tile:
+        return [(0, length)]
+    count = math.ceil((length - overlap) / (tile - overlap))
+    stride = (length - overlap) / count
+    return [(round(i * stride), round((i + 1) * stride) + overlap) for i in range(count)]
+
+
+def _resized(image: np.ndarray, scale: float) -> tuple[np.ndarray, tuple[float, float]]:
+    """The image at a scale, and how many of its pixels each new one spans across and down."""
+    height, width = image.shape[:2]
+    size = max(round(width * scale), 1), max(round(height * scale), 1)
+    step = [width / size[0], height / size[1]]
+    # Halving is many times faster than averaging by another factor. It drops an odd last pixel.
+    while image.shape[1] >= 2 * size[0] and image.shape[0] >= 2 * size[1]:
+        rows, columns = image.shape[0] // 2, image.shape[1] // 2
+        step[0] *= 2 * columns / image.shape[1]
+        step[1] *= 2 * rows / image.shape[0]
+        even = image[: 2 * rows, : 2 * columns]
+        image = cv2.resize(even, (columns, rows), interpolation=cv2.INTER_AREA)
+    return cv2.resize(image, size, interpolation=cv2.INTER_LINEAR), (step[0], step[1])

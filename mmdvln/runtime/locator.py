@@ -1,0 +1,114 @@
+"""From places in images to points: one pass of the network, or passes until the crop fits."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from mmdvln import geometry
+from mmdvln.runtime.model import Model
+from mmdvln.runtime.query import Placement, Query
+
+_BATCH = 16  # Larger batches are no faster on a CPU, and their memory is never given back.
+_MOST_PASSES = 4
+_SETTLED = (0.05, 10.0)  # Shift as a share of the side, and roll: well inside the training jitter.
+_DOUBT = 0.6  # Below this confidence a face may be tilted further than the network can see.
+_OTHER_ROLLS = (-60.0, 60.0, -120.0, 120.0, 180.0)
+_CLEAR_GAIN = 0.15
+
+
+class Estimate(NamedTuple):
+    """A query's (R, 2) points in the image, their scores, and the model's ``mirror`` output."""
+
+    points: np.ndarray
+    scores: np.ndarray
+    mirror: float | None
+
+
+class Locator:
+    """Runs one query. Each method takes, for every face, its BGR image and where it is."""
+
+    def __init__(self, model: Model, markup: str | None = None) -> None:
+        self.model = model
+        self.query = Query(model.info, markup)
+        self._mirrors = model.info.decision == "caller" and self.query.standard_side is not None
+
+    def once(self, images: Sequence[np.ndarray], places: Sequence[Placement]) -> list[Estimate]:
+        """One pass over each face."""
+        size, padding = self.model.info.input_size, self.model.info.padding
+        estimates = []
+        for start in range(0, len(places), _BATCH):
+            matrices = [
+                geometry.crop_matrix(place.box, size, padding, place.roll)
+                for place in places[start : start + _BATCH]
+            ]
+            crops = [
+                geometry.crop(images[start + index], matrix, size)
+                for index, matrix in enumerate(matrices)
+            ]
+            points, scores, *decided = self.model.run(crops, self.query.rows)
+            if self._mirrors:
+                self._redo_mirrored(crops, points, scores, decided[0])
+            for index, matrix in enumerate(matrices):
+                found = geometry.transform(points[index] * size, matrix)
+                mirror = float(decided[0][index]) if decided else None
+                estimates.append(Estimate(found, scores[index], mirror))
+        return estimates
+
+    def settle(
+        self, images: Sequence[np.ndarray], places: Sequence[Placement], passes: int = 1
+    ) -> list[Estimate]:
+        """Crop again around each answer, at least ``passes`` times, until the crop stays put."""
+        current = list(places)
+        estimates: dict[int, Estimate] = {}
+        pending = list(range(len(current)))
+        for done in range(1, _MOST_PASSES + 1):
+            answers = self.once([images[i] for i in pending], [current[i] for i in pending])
+            estimates.update(zip(pending, answers, strict=True))
+            moving = []
+            for index in pending:
+                place = self.query.placement(estimates[index].points)
+                # An answer far from the start is no face, or somebody else's.
+                if places[index].near(place, 0.75) and (
+                    done < passes or not place.near(current[index], *_SETTLED)
+                ):
+                    current[index] = place
+                    moving.append(index)
+            pending = moving
+            if not pending:
+                break
+        return list(estimates.values())
+
+    def search(self, images: Sequence[np.ndarray], places: Sequence[Placement]) -> list[Estimate]:
+        """Settle from rough places, and try other rolls for the faces that stay in doubt."""
+        estimates = self.settle(images, places, passes=2)
+        if not self.query.guided:
+            return estimates
+        confidence = self.query.confidence
+        for index, (image, place) in enumerate(zip(images, places, strict=True)):
+            before = confidence(estimates[index].scores)
+            if before < _DOUBT:
+                starts = [place._replace(roll=place.roll + roll) for roll in _OTHER_ROLLS]
+                tries = self.once([image] * len(starts), starts)
+                best = max(range(len(starts)), key=lambda i: confidence(tries[i].scores))
+                (other,) = self.settle([image], [starts[best]], passes=2)
+                if confidence(other.scores) > before + _CLEAR_GAIN:
+                    estimates[index] = other
+        return estimates
+
+    def _redo_mirrored(
+        self, crops: list[np.ndarray], points: np.ndarray, scores: np.ndarray, mirror: np.ndarray
+    ) -> None:
+        """Replace, in place, a one-sided markup's answers for faces that look the other way."""
+        chosen = np.flatnonzero(mirror > 0.5)
+        if len(chosen):
+            count, size = self.query.count, self.model.info.input_size
+            flip = list(self.query.markup.flip or range(count))
+            again, scored, _ = self.model.run(
+                [cv2.flip(crops[index], 1) for index in chosen], self.query.rows[:count]
+            )
+            points[chosen, :count] = geometry.mirror_points(again * size, size, flip) / size
+            scores[chosen, :count] = scored[:, flip]

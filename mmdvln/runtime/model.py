@@ -1,0 +1,97 @@
+"""An exported model file, opened in ONNX Runtime: crops in, points out."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+import onnxruntime
+
+from mmdvln.runtime.metadata import ModelInfo
+
+SHIPPED = ("fast", "accurate")
+WEIGHTS = Path(__file__).with_name("weights")
+
+Provider = str | tuple[str, dict[str, str]]
+"""An ONNX Runtime provider's name, alone or with its options."""
+
+
+class Model:
+    """One ONNX session with its preprocessing. Threads may share it.
+
+    Args:
+        model: ``"fast"``, ``"accurate"`` or the path of an exported model.
+        threads: How many threads one run may use; 0 lets ONNX Runtime choose.
+        provider: Where to run. Operators that it lacks fall back to the CPU.
+    """
+
+    def __init__(
+        self, model: str | os.PathLike[str], threads: int = 1, provider: Provider | None = None
+    ) -> None:
+        self.path = WEIGHTS / f"{model}.onnx" if model in SHIPPED else Path(model)
+        if not self.path.is_file():
+            raise FileNotFoundError(
+                f"{self.path}: no such model file; a model is {' or '.join(SHIPPED)}, "
+                "or the path of an exported .onnx file"
+            )
+        if not isinstance(threads, int) or threads < 0:
+            raise ValueError(f"threads must be a whole number, 0 or more; got {threads!r}")
+        providers = _providers(provider)
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        options.log_severity_level = 3  # It warns that `rows` can be overridden, as intended.
+        try:
+            self._session = onnxruntime.InferenceSession(str(self.path), options, providers)
+        except Exception as error:  # ONNX Runtime's errors have no narrower common base.
+            raise ValueError(
+                f"{self.path}: cannot be loaded; it may be truncated or not ONNX ({error})"
+            ) from error
+        metadata = self._session.get_modelmeta().custom_metadata_map
+        self.info = ModelInfo.from_metadata(metadata, str(self.path))
+        self._outputs = ["points", "scores"] + (["mirror"] if self.info.decision else [])
+        self._check_graph()
+        levels = np.arange(256)
+        self._tables = [
+            ((levels - mean) / std).astype(np.float32)
+            for mean, std in zip(self.info.mean, self.info.std, strict=True)
+        ]
+
+    def run(self, crops: Sequence[np.ndarray], rows: np.ndarray) -> list[np.ndarray]:
+        """Run 8-bit BGR crops of the input size as one batch.
+
+        Returns:
+            ``points`` (N, R, 2) as fractions of the input size, ``scores`` (N, R), and, from a
+            model with a decision, ``mirror`` (N,).
+        """
+        info = self.info
+        batch = np.empty((len(crops), info.channels, info.input_size, info.input_size), np.float32)
+        for index, crop in enumerate(crops):
+            if info.colour == "grey":
+                planes: Sequence[np.ndarray] = (cv2.cvtColor(crop, cv2.COLOR_BGR2GRAY),)
+            else:
+                planes = cv2.split(crop)[:: -1 if info.colour == "rgb" else 1]
+            # A look-up converts, normalises and lays out a plane in one pass over it.
+            for channel, table in enumerate(self._tables):
+                cv2.LUT(planes[channel], table, batch[index, channel])
+        return self._session.run(self._outputs, {"input": batch, "rows": rows})
+
+    def _check_graph(self) -> None:
+        session = self._session
+        inputs = session.get_inputs() + session.get_overridable_initializers()
+        found = {node.name for node in inputs + session.get_outputs()}
+        if missing := {"input", "rows", *self._outputs} - found:
+            raise ValueError(f"{self.path}: its graph has no {', '.join(sorted(missing))}")
+
+
+def _providers(provider: Provider | None) -> list[Provider]:
+    cpu = "CPUExecutionProvider"
+    if provider is None:
+        return [cpu]
+    name = provider if isinstance(provider, str) else provider[0]
+    available = onnxruntime.get_available_providers()
+    if name not in available:
+        raise ValueError(f"This ONNX Runtime has no {name!r}; choose from {', '.join(available)}")
+    return [provider] if name == cpu else [provider, cpu]

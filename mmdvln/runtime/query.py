@@ -1,0 +1,139 @@
+"""Which rows of a model one markup needs, and what those rows tell about the face."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from mmdvln.geometry import tight_box
+from mmdvln.markups import Markup
+from mmdvln.runtime.fitted import fitted
+from mmdvln.runtime.metadata import ModelInfo
+from mmdvln.runtime.pose import ANCHOR_FIVE, ANCHORS, Pose, fit_camera
+
+# Eyes, nose and mouth corners of an upright face, as x + iy about their mean. The nose swings with
+# yaw, so it has no say in the roll.
+_UPRIGHT = (-0.5 - 0.55j, 0.5 - 0.55j, 0j, -0.4 + 0.55j, 0.4 + 0.55j)
+# A markup with fewer points than this does not outline the face.
+_OUTLINE_POINTS = 20
+
+
+class Placement(NamedTuple):
+    """Where a crop goes: a square's centre and side in the image, and its roll in degrees."""
+
+    x: float
+    y: float
+    side: float
+    roll: float = 0.0
+
+    @property
+    def box(self) -> tuple[float, float, float, float]:
+        """The square before it is rolled, as ``(x0, y0, x1, y1)``."""
+        half = self.side / 2
+        return self.x - half, self.y - half, self.x + half, self.y + half
+
+    def near(self, other: Placement, share: float, degrees: float = 180.0) -> bool:
+        """Whether centres and sides differ by under a share of the side, and rolls by degrees."""
+        return (
+            math.hypot(self.x - other.x, self.y - other.y) <= share * self.side
+            and abs(self.side - other.side) <= 2 * share * min(self.side, other.side)
+            and abs((self.roll - other.roll + 180) % 360 - 180) <= degrees
+        )
+
+
+class Query:
+    """The rows to ask a model for: a markup's points first, then any that guide it.
+
+    The guide gives pose, roll and the five alignment points. It is a few points of the model's
+    68-point markup; failing that, the five points of any markup that defines them; or nothing.
+    """
+
+    def __init__(self, info: ModelInfo, name: str | None = None) -> None:
+        self.markup = info.markup(name)
+        self.count = self.markup.num_points
+        self.standard_side = info.standardized.get(self.markup.name)
+        self._rows = list(info.rows(name))
+        self._anchors: list[int] | None = None
+        self._five: list[list[int]] | None = None
+
+        both_sides = [
+            markup
+            for markup in (self.markup, *info.markups)
+            if markup.name not in info.standardized and not markup.profile
+        ]
+        dense = {m.name: m for m in both_sides if m.num_points == 68}
+        guide = dense.get("ibug68") or dense.get("merl68")
+        if guide is not None:
+            self._anchors = self._include(info, guide, ANCHORS)
+            self._five = [self._include(info, guide, group) for group in ANCHOR_FIVE]
+        elif guide := next((markup for markup in both_sides if markup.five), None):
+            self._five = [self._include(info, guide, group) for group in guide.five or ()]
+        self.rows = np.array(self._rows, np.int64)
+
+        outlines = self.count >= _OUTLINE_POINTS and not self.markup.profile
+        self._outline = np.array(
+            range(self.count) if outlines or self._anchors is None else self._anchors
+        )
+
+    @property
+    def guided(self) -> bool:
+        """Whether pose, roll and the five points can be told."""
+        return self._five is not None
+
+    def five(self, points: np.ndarray) -> np.ndarray:
+        """The eyes, nose tip and mouth corners among a guided query's (R, 2) points."""
+        return self._five_weights @ points
+
+    def placement(self, points: np.ndarray) -> Placement:
+        """The upright square that is tight around a face's (R, 2) points."""
+        angle = 0.0
+        if self.guided:
+            x, y = self._roll_weights @ points
+            turn = x + 1j * y
+            angle = math.atan2(turn.imag, turn.real)
+        cos, sin = math.cos(angle), math.sin(angle)
+        x0, y0, x1, y1 = tight_box(points[self._outline] @ ((cos, -sin), (sin, cos))).tolist()
+        u, v = (x0 + x1) / 2, (y0 + y1) / 2
+        side = max(x1 - x0, y1 - y0, 1.0)
+        return Placement(cos * u - sin * v, sin * u + cos * v, side, math.degrees(angle))
+
+    def confidence(self, scores: np.ndarray) -> float:
+        """How sure the model is of a face: the mean of its better half, as a profile hides half."""
+        own = np.sort(scores[self._anchors or slice(self.count)])
+        return float(own[len(own) // 2 :].mean())
+
+    def pose(self, points: np.ndarray, scores: np.ndarray) -> Pose | None:
+        """The head's pose, in which points count by their scores; ``None`` without a guide."""
+        shape = fitted("pose_shape")
+        if self._anchors is not None:
+            shape, points = shape[list(ANCHORS)], points[self._anchors]
+            weights = fitted("pose_weights")[list(ANCHORS)] * (scores[self._anchors] + 0.02)
+        elif self.guided:
+            shape = np.array([shape[list(group)].mean(axis=0) for group in ANCHOR_FIVE])
+            points, weights = self.five(points), self.five(scores) + 0.02
+        else:
+            return None
+        return Pose.from_rotation(fit_camera(shape, points, weights)[0])
+
+    @cached_property
+    def _five_weights(self) -> np.ndarray:
+        weights = np.zeros((5, len(self.rows)))
+        for row, group in zip(weights, self._five or (), strict=True):
+            row[group] = 1 / len(group)
+        return weights
+
+    @cached_property
+    def _roll_weights(self) -> np.ndarray:
+        # In profile the eyes coincide, and the line from eyes to mouth decides alone.
+        return np.conj(_UPRIGHT) @ self._five_weights
+
+    def _include(self, info: ModelInfo, markup: Markup, indices: Sequence[int]) -> list[int]:
+        """Ask for some of a markup's points too, and return their places in the answer."""
+        table = info.rows(markup.name)
+        wanted = [table[index] for index in indices]
+        self._rows += [row for row in wanted if row not in self._rows]
+        return [self._rows.index(row) for row in wanted]

@@ -1,0 +1,83 @@
+"""The YuNet face detector, from whichever of its distributions this machine can have.
+
+Both back ends take a BGR image and give (N, 15) rows: score, box as x, y, width and height from
+the image's corner, then the eyes, the nose and the mouth corners.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import threading
+from collections.abc import Callable
+from importlib.util import find_spec
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+HUB_REPOSITORY = "opencv/face_detection_yunet"
+HUB_FILE = "face_detection_yunet_2023mar.onnx"
+LOWEST_SCORE = 0.2
+"""The compiled detector reports nothing below this, so the other is held to it too."""
+
+YuNet = Callable[[np.ndarray], np.ndarray]
+
+
+def open_yunet(path: Path | None, threads: int) -> YuNet:
+    """The file named, else the ``yuface`` package, else the file on Hugging Face."""
+    if path is None and find_spec("yuface") is not None:
+        return _Compiled(threads)
+    return _OpenCV(path or _download())
+
+
+class _Compiled:
+    def __init__(self, threads: int) -> None:
+        from yuface import yuface
+
+        self._detect, self._threads = yuface.detect, threads
+        # Its private OpenMP takes every core unless each calling thread says otherwise.
+        self._limit = getattr(ctypes.CDLL(yuface.__file__), "omp_set_num_threads", None)
+
+    def __call__(self, image: np.ndarray) -> np.ndarray:
+        if self._threads and self._limit is not None:
+            self._limit(self._threads)
+        rows = self._detect(np.ascontiguousarray(image)).reshape(-1, 16)[:, :15].astype(np.float64)
+        rows[:, 0] /= 100
+        rows[:, 1:] += 0.5  # It truncates to whole pixels.
+        return rows
+
+
+class _OpenCV:
+    def __init__(self, path: Path) -> None:
+        self._lock = threading.Lock()  # The network keeps its input size and buffers.
+        # From bytes, because OpenCV cannot open every path on Windows.
+        weights, no_config = np.fromfile(path, np.uint8), np.empty(0, np.uint8)
+        try:
+            self._network = cv2.FaceDetectorYN.create(
+                "onnx", weights, no_config, (64, 64), LOWEST_SCORE, 0.45
+            )
+            self(np.zeros((64, 64, 3), np.uint8))
+        except cv2.error as error:
+            raise ValueError(f"{path}: not a YuNet model that OpenCV can run ({error})") from error
+
+    def __call__(self, image: np.ndarray) -> np.ndarray:
+        height, width = image.shape[:2]
+        # A single cell at the coarsest stride gives garbage, so keep at least two each way.
+        grow = max(64 - height, 0), max(64 - width, 0)
+        image = cv2.copyMakeBorder(image, 0, grow[0], 0, grow[1], cv2.BORDER_CONSTANT)
+        with self._lock:
+            self._network.setInputSize((image.shape[1], image.shape[0]))
+            rows = self._network.detect(image)[1]
+        return np.empty((0, 15)) if rows is None else np.roll(rows.astype(np.float64), 1, axis=1)
+
+
+def _download() -> Path:
+    try:
+        from huggingface_hub import hf_hub_download
+
+        return Path(hf_hub_download(HUB_REPOSITORY, HUB_FILE))
+    except Exception as error:  # Its HTTP client's errors share no base with its own.
+        raise OSError(
+            f"The face detector could not be fetched ({error}). Download {HUB_FILE} from "
+            f"https://huggingface.co/{HUB_REPOSITORY} and name it with detector= or --detector"
+        ) from error

@@ -1,0 +1,115 @@
+import sys
+from types import SimpleNamespace
+
+import cv2
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from mmdvln.runtime import yunet
+from mmdvln.runtime.detector import Detector
+from mmdvln.runtime.query import Placement
+from tests.runtime import dots
+
+
+def photo(*faces, width=2000, height=1500):
+    image = np.zeros((height, width, 3), np.uint8)
+    for x, y, side in faces:
+        cv2.circle(image, (x, y), side // 2, (30, 30, 30), -1)
+    return image
+
+
+def check(found, faces):
+    assert len(found) == len(faces)
+    for (_, place), (x, y, side) in zip(found, faces, strict=True):
+        assert_allclose(place[:3], (x, y, side), atol=0.2 * side)
+
+
+def test_min_face_finds_small_faces_once_wherever_tiles_meet(discs):
+    small = [(x, 150 + x // 20, 30) for x in range(40, 2000, 70)]
+    image = photo((1000, 950, 1000), (200, 600, 200), *small)
+    check(Detector()(image), [(1000, 950, 1000), (200, 600, 200)])
+    found = Detector(min_face=26)(image)
+    check(found[:2], [(1000, 950, 1000), (200, 600, 200)])
+    check(sorted(found[2:], key=lambda face: face.placement.x), small)
+
+
+def test_the_network_never_sees_more_than_a_tile():
+    detector, shapes = Detector(min_face=12), []
+    detector.yunet = lambda image: shapes.append(image.shape[:2]) or np.empty((0, 15))
+    assert detector(photo(width=1500, height=700)) == []
+    assert 500 < np.max(shapes) <= 642
+
+
+def test_options(discs):
+    faces = [(1500, 700, 400), (400, 400, 300), (900, 1200, 100)]
+    image = photo(*faces)
+    check(Detector()(image), faces)
+    check(Detector(max_faces=1)(image), faces[:1])
+    check(Detector(min_face=200)(image), faces[:2])
+    assert Detector(threshold=0.95)(image) == []
+
+
+@pytest.mark.parametrize("roll", [90, -90])
+def test_faces_on_their_side_get_a_second_look(roll):
+    def upright_only(image):
+        red, green = (np.argwhere(image[..., channel] > 100).mean(axis=0) for channel in (2, 1))
+        return dots.find_discs(image)[: int(green[1] - red[1] > 10)]
+
+    detector, image = Detector(), dots.scene((90, 150, 100, roll))
+    detector.yunet = upright_only
+    assert detector(image, sideways=False) == []
+    check(detector(image), [(90, 150, 100)])
+    assert detector(image)[0].placement.roll == roll
+
+
+def test_confirm(discs):
+    image = dots.scene((90, 150, 100))
+    assert Detector().confirm(image, Placement(90, 150, 100, 40)) == 0.9
+    assert Detector().confirm(image, Placement(250, 60, 100)) == 0
+
+
+@pytest.mark.parametrize(
+    "option", [{"threshold": 60}, {"threshold": np.nan}, {"min_face": 0.1}, {"max_faces": 0}]
+)
+def test_bad_options(option):
+    with pytest.raises(ValueError, match=next(iter(option))):
+        Detector(**option)
+
+
+@pytest.mark.parametrize("content", [b"", b"not a model"])
+def test_bad_detector_files(tmp_path, content):
+    with pytest.raises(FileNotFoundError, match="y.onnx"):
+        Detector(tmp_path / "y.onnx")
+    (tmp_path / "y.onnx").write_bytes(content)
+    with pytest.raises(ValueError, match="y.onnx: not a YuNet"):
+        Detector(tmp_path / "y.onnx")(dots.scene())
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (2, 900), (900, 3), (33, 33)])
+def test_tiny_images_have_no_faces(shape):
+    pytest.importorskip("yuface")
+    assert Detector()(np.full((*shape, 3), 128, np.uint8)) == []
+
+
+def use_hub(monkeypatch, download):
+    monkeypatch.setattr(yunet, "find_spec", lambda name: None)
+    monkeypatch.setitem(sys.modules, "huggingface_hub", SimpleNamespace(hf_hub_download=download))
+
+
+def test_without_yuface_the_file_comes_from_the_hub(monkeypatch, real_data):
+    asked = []
+    use_hub(monkeypatch, lambda *names: asked.append(names) or str(real_data / "yunet.onnx"))
+    image = cv2.imread(str(sorted((real_data / "300w/afw").glob("*.jpg"))[0]))
+    assert Detector()(image)[0].score > 0.8
+    assert Detector()(image[:3]) == []
+    assert asked[0] == (yunet.HUB_REPOSITORY, yunet.HUB_FILE)
+
+
+def test_offline_the_error_says_what_to_do(monkeypatch):
+    def offline(*names):
+        raise ConnectionError("no network")
+
+    use_hub(monkeypatch, offline)
+    with pytest.raises(OSError, match="no network.*--detector"):
+        Detector()(dots.scene())
