@@ -1,0 +1,67 @@
+"""Steadying a face's points from frame to frame without making them trail.
+
+A filter over time alone trades jitter for lag. Here the pixels say how the head moved, the last
+points are carried along with it, and only what the network disagrees by is filtered: small
+differences slowly, as noise, and large ones, such as a blink, at once.
+"""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+
+from mmdvln import geometry
+from mmdvln.runtime.query import Placement
+
+_SIZE, _PADDING = 96, 1.5
+_GRID = (0.32, 0.44, 0.56, 0.68)  # Where flow is measured: inside the face, clear of its outline.
+_NOISE = 0.012  # The disagreement, as a share of the face's side, that counts as movement.
+_SLOWEST = 0.12  # The share of a small disagreement that is taken up each frame.
+_REACH = 0.04  # Points within about this share of the side move together.
+
+
+class HeadMotion:
+    """Remembers how a face looks, to tell how it has moved in a later frame."""
+
+    def __init__(self, frame: np.ndarray, placement: Placement) -> None:
+        self._matrix = geometry.crop_matrix(placement.box, _SIZE, _PADDING, placement.roll)
+        self._patch = self._cut(frame)
+
+    def to(self, frame: np.ndarray) -> np.ndarray | None:
+        """The 2x3 similarity that takes the face to ``frame``; ``None`` if it cannot be told."""
+        start = _SIZE * np.array([(x, y) for y in _GRID for x in _GRID], np.float32)
+        end, status, _ = cv2.calcOpticalFlowPyrLK(
+            self._patch, self._cut(frame), start, start.copy(), winSize=(16, 16), maxLevel=2
+        )
+        found = status.ravel() > 0
+        if found.sum() < len(start) / 2:
+            return None
+        motion, agreed = cv2.estimateAffinePartial2D(
+            start[found], end[found], ransacReprojThreshold=0.5, maxIters=50
+        )
+        if motion is None or agreed.sum() < len(start) / 2:
+            return None
+        if not 0.7 < np.hypot(*motion[:, 0]) < 1.4:
+            return None
+        last = (0.0, 0.0, 1.0)
+        back = geometry.invert(self._matrix)
+        return self._matrix @ np.vstack([motion, last]) @ np.vstack([back, last])
+
+    def _cut(self, frame: np.ndarray) -> np.ndarray:
+        return cv2.cvtColor(geometry.crop(frame, self._matrix, _SIZE), cv2.COLOR_BGR2GRAY)
+
+
+def blend(expected: np.ndarray, measured: np.ndarray, side: float, strength: float) -> np.ndarray:
+    """Move (R, 2) expected points toward the measured ones; at strength 0, all the way."""
+    if strength == 0:
+        return measured
+    change = measured - expected
+    scaled = ((expected - expected[0]) / (side * _REACH)).astype(np.float32)
+    lengths = (scaled * scaled).sum(axis=1)
+    apart = lengths[:, None] + lengths - 2 * scaled @ scaled.T
+    closeness = 1 / (1 + apart * apart)
+    energy = closeness @ (change * change).sum(axis=1) / closeness.sum(axis=1)
+    surprise = (energy / (side * _NOISE) ** 2 / strength) ** 2
+    slowest = _SLOWEST / (_SLOWEST + (1 - _SLOWEST) * strength)
+    gain = (slowest + surprise) / (1 + surprise)
+    return expected + gain[:, None] * change

@@ -1,0 +1,89 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from mmdvln import Landmarker, Tracker
+from mmdvln.runtime.detector import Detector
+from mmdvln.runtime.smoothing import blend
+from tests.runtime import dots
+
+
+def ids(faces):
+    return [face.id for face in faces]
+
+
+def test_faces_keep_their_ids_and_the_detector_rests(find, monkeypatch):
+    scans, scan = [], Detector.__call__
+    monkeypatch.setattr(Detector, "__call__", lambda *args: scans.append(1) or scan(*args))
+    track = Tracker(find, detect_every=10)
+    for step in range(25):
+        faces = (70 + 2 * step, 70, 90 - step, 2 * step), (250 - step, 170, 60 + step)
+        found = track(dots.scene(*faces))
+        assert ids(found) == [0, 1]
+        for face, answer in zip(faces, found, strict=True):
+            assert_allclose(answer.points, dots.truth(*face), atol=1.2)
+    assert len(scans) == 3
+
+
+def test_a_new_face_is_found_at_the_next_detection(find):
+    track, one, two = Tracker(find, detect_every=4), (70, 70, 80), (230, 150, 100)
+    seen = [ids(track(dots.scene(one, *[two][:step]))) for step in range(6)]
+    assert seen == [[0]] * 4 + [[0, 1]] * 2
+
+
+def test_a_face_that_vanishes_is_dropped_at_once_and_remembered_briefly(find):
+    track, there, gone = Tracker(find, memory=3), dots.scene((150, 120, 90)), dots.scene()
+    frames = [there, there, *[gone] * 3, there, *[gone] * 4, there]
+    assert [ids(track(frame)) for frame in frames] == [[0], [0], [], [], [], [0], *[[]] * 4, [1]]
+
+
+def test_a_face_that_walks_out_is_dropped(find):
+    track = Tracker(find)
+    seen = [ids(track(dots.scene((x, 120, 80)))) for x in range(230, 420, 8)]
+    assert seen[:7] == [[0]] * 7 and seen[-6:] == [[]] * 6
+
+
+def test_a_cut_to_another_place_or_size(find):
+    track = Tracker(find)
+    track(dots.scene((70, 70, 80)))
+    for step, (face, width) in enumerate([((240, 160, 80), 320), ((240, 160, 80), 400)]):
+        (found,) = track(dots.scene(face, width=width))
+        assert found.id == step + 1
+        assert_allclose(found.points, dots.truth(*face), atol=0.2)
+    track.reset()
+    assert ids(track(dots.scene((70, 70, 80)))) == [0]
+
+
+def test_max_faces(dot_model, discs):
+    track = Tracker(Landmarker(dot_model, max_faces=1), detect_every=1)
+    track(dots.scene((70, 70, 60)))
+    assert ids(track(dots.scene((70, 70, 60), (220, 150, 120)))) == [0]
+
+
+def test_editing_a_result_does_not_move_the_track(find):
+    track, frame = Tracker(find, "wflw98"), dots.scene((150, 120, 90))
+    track(frame)[0].points[:] = 0
+    assert_allclose(track(frame)[0].points, dots.truth(150, 120, 90, markup="wflw98"), atol=0.2)
+
+
+def test_blend_quietens_noise():
+    random, truth = np.random.default_rng(0), dots.truth(0, 0, 200)
+    points, errors = truth, []
+    for _ in range(60):
+        points = blend(points, truth + random.normal(0, 0.5, truth.shape), 200, 1.0)
+        errors.append(points - truth)
+    assert np.std(errors) < 0.2
+    assert_array_equal(blend(truth, truth + 0.1, 200, 0), truth + 0.1)
+
+
+def test_blend_follows_a_blink_in_one_frame():
+    opened, lids = dots.truth(0, 0, 200), [37, 38, 43, 44]
+    closed = opened.copy()
+    closed[lids, 1] += 8
+    assert (blend(opened, closed, 200, 1.0) - opened)[lids, 1].min() > 7
+
+
+@pytest.mark.parametrize("option", [{"smoothing": -1}, {"detect_every": 0}, {"memory": -1}])
+def test_bad_options(find, option):
+    with pytest.raises(ValueError, match=next(iter(option))):
+        Tracker(find, **option)
