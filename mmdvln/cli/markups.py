@@ -1,0 +1,90 @@
+"""List the markups, describe one, or draw it with its point numbers."""
+
+from __future__ import annotations
+
+import argparse
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+
+from mmdvln.formats import read_pts, write_image
+from mmdvln.formats.output import claim
+from mmdvln.markups import Markup, get_markup, markup_names
+from mmdvln.runtime.drawing import draw_markup
+from mmdvln.runtime.fitted import fitted
+from mmdvln.runtime.landmarker import Landmarker
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's options."""
+    add = parser.add_argument
+    add("name", nargs="?", help="a markup's name or .json file; without it, list them all")
+    add("--model", default="fast", help="fast (default), accurate, or an exported .onnx file")
+    add("--draw", type=Path, metavar="FILE", help="write a chart with the point numbers")
+    add("--image", type=Path, help="draw on this photo's largest face, not on the mean shape")
+    add("--points", type=Path, metavar="PTS", help="draw this .pts file's points")
+    add("--overwrite", action="store_true", help="replace the chart if it exists")
+
+
+def run(args: argparse.Namespace) -> int:
+    """List, describe or draw."""
+    if args.draw is None and (args.image or args.points):
+        raise ValueError("--image and --points go with --draw")
+    if args.draw and args.name is None:
+        raise ValueError("Name the markup to draw, as in: mmdvln markups ibug68 --draw chart.png")
+    find = Landmarker(args.model)
+    known = {name: get_markup(name) for name in markup_names()}
+    known |= {markup.name: markup for markup in find.info.markups}
+    if args.name is None:
+        width = max(map(len, known)) + 2
+        print(f"{'markup':{width}}points  view     in {find.info.name}")
+        for name, markup in known.items():
+            view = "profile" if markup.profile else "full"
+            state = "yes" if name in find.markups else "no"
+            state += " (default)" if name == find.info.default_markup else ""
+            print(f"{name:{width}}{markup.num_points:6}  {view:9}{state}")
+        return 0
+
+    markup = known.get(args.name) or get_markup(args.name)
+    if args.draw:
+        chart = draw_markup(markup, _points(markup, find, args), args.image)
+        claim(args.draw, args.overwrite)
+        write_image(args.draw, chart)
+    print(f"{markup.name}: {markup.num_points} points, numbered from 0")
+    width = max(map(len, markup.parts), default=0) + 2
+    for part, indices in markup.parts.items():
+        print(f"  {part:{width}}{_runs(indices)}")
+    return 0
+
+
+def _points(markup: Markup, find: Landmarker, args: argparse.Namespace) -> np.ndarray:
+    if args.points:
+        points = read_pts(args.points).points
+        if len(points) != markup.num_points:
+            raise ValueError(
+                f"{args.points}: has {len(points)} points; {markup.name} has {markup.num_points}"
+            )
+        return points
+    if args.image:
+        faces = find(args.image, markup=markup.name)
+        if not faces:
+            raise ValueError(f"{args.image}: no face found")
+        return faces[0].points
+    try:
+        shape = fitted(f"mean_{markup.name}")
+    except KeyError:
+        shape = np.empty((0, 2))
+    if len(shape) != markup.num_points:
+        raise ValueError(
+            f"There is no mean shape of {markup.name}; give a labelled face with --points, "
+            "or a photo with --image and a --model that knows this markup"
+        )
+    return shape
+
+
+def _runs(indices: tuple[int, ...]) -> str:
+    """``(1, 2, 3, 7)`` as ``1-3, 7``."""
+    groups = groupby(enumerate(sorted(indices)), lambda pair: pair[1] - pair[0])
+    runs = [[index for _, index in group] for _, group in groups]
+    return ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)

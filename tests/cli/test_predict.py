@@ -1,0 +1,169 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from PIL import Image
+
+from mmdvln import __version__
+from mmdvln.cli import main
+from mmdvln.formats import read_image, read_pts, write_image
+from mmdvln.formats.video import VideoReader, VideoWriter
+from tests.runtime import dots
+
+FACE = (150, 110, 100)
+
+
+@pytest.fixture
+def predict(dot_model, discs, tmp_path, monkeypatch, capsys):
+    """Runs the command in a folder with two photos; gives its status, records and messages."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(cv2, "setNumThreads", lambda count: None)
+    write_image("in/a.png", dots.scene(FACE))
+    write_image("in/sub/顔.PNG", dots.scene())
+
+    def run(*arguments):
+        status = main(["predict", "--model", str(dot_model), *arguments])
+        out, err = capsys.readouterr()
+        return status, [json.loads(line) for line in out.splitlines()], err
+
+    return run
+
+
+def write_clip(path):
+    with VideoWriter(path, 25) as film:
+        for step in range(6):
+            film.write(dots.scene((150 + 3 * step, 110, 100)))
+
+
+def count_frames(path):
+    with VideoReader(path) as video:
+        return len(list(video))
+
+
+def test_a_folder(predict):
+    for name in ("in/notes.txt", "in/._a.png"):
+        Path(name).write_text("not a photo")
+    status, (first, second), err = predict("in", "in/a.png", "--markup", "wflw98")
+    assert (status, Path(second["file"]), second["faces"]) == (0, Path("in/sub/顔.PNG"), [])
+    assert_allclose(first["faces"][0]["points"], dots.truth(*FACE, markup="wflw98"), atol=0.2)
+    assert "1 face(s) in 2" in err
+
+
+def test_it_goes_on_past_bad_files(predict):
+    for name in ("in/0.jpg", "in/1.mp4"):
+        Path(name).write_text("broken")
+    Path("void").mkdir()
+    status, records, err = predict("absent.jpg", "void", "in", "-q")
+    assert status == 1 and len(records) == 2
+    assert all(name in err for name in ("absent.jpg", "void", "0.jpg", "1.mp4"))
+
+
+def test_exif_rotation_alpha_and_16_bits_give_the_plain_result(predict):
+    image = dots.scene(FACE)
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    Image.fromarray(np.rot90(image)[..., ::-1]).save("turned.png", exif=exif)
+    cv2.imwrite("alpha.png", cv2.cvtColor(image, cv2.COLOR_BGR2BGRA))
+    cv2.imwrite("deep.png", image.astype(np.uint16) * 257)
+    _, (plain, *others), _ = predict("in/a.png", "turned.png", "alpha.png", "deep.png")
+    assert [record["faces"] for record in others] == [plain["faces"]] * 3
+
+
+@pytest.mark.parametrize(
+    ("name", "start"), [("o.csv", "format_version,"), ("o.json", '{"info"'), ("o.jsonl", '{"form')]
+)
+def test_the_suffix_picks_the_format_and_files_are_kept(predict, name, start):
+    assert predict("in", "-o", name)[:2] == (0, [])
+    content = Path(name).read_text("utf-8-sig")
+    assert content.startswith(start)
+    status, _, err = predict("in/a.png", "-o", name)
+    assert status == 2 and "--overwrite" in err
+    assert predict("absent.png", "-o", name, "--overwrite")[0] == 1
+    assert Path(name).read_text("utf-8-sig") == content and len(list(Path().glob("o.*"))) == 1
+
+
+def test_pts_beside_the_photos(predict):
+    assert predict("in", "--format", "pts", "-o", "in")[0] == 0
+    assert_allclose(read_pts("in/a.pts").points, dots.truth(*FACE), atol=0.2)
+    status, _, err = predict("in", "--format", "pts", "-o", "in")
+    assert status == 1 and "a.pts: already exists" in err
+
+
+def test_drawings_mirror_the_folder_and_are_not_read_back(predict):
+    for _ in range(2):
+        status, records, _ = predict("in", "--draw", "in/drawn", "--overwrite")
+        assert (status, len(records)) == (0, 2)
+    assert (read_image("in/drawn/a.png") != read_image("in/a.png")).any()
+    assert Path("in/drawn/sub/顔.PNG").exists()
+
+
+def test_a_video(predict):
+    write_clip("clip.avi")
+    status, records, _ = predict("clip.avi", "--draw", "drawn.mp4", "--max-frames", "5")
+    assert status == 0 and count_frames("drawn.mp4") == 5
+    assert [(r["frame"], r["faces"][0]["id"]) for r in records] == [(i, 0) for i in range(5)]
+    assert_allclose(records[4]["faces"][0]["points"], dots.truth(162, 110, 100), atol=1.5)
+
+
+def test_ctrl_c_ends_a_camera_run_normally(predict, monkeypatch):
+    class Camera:
+        def __init__(self, number):
+            self.frames = [dots.scene(FACE)] * 3
+
+        def read(self):
+            if not self.frames:
+                raise KeyboardInterrupt
+            return True, self.frames.pop()
+
+        isOpened = set = release = staticmethod(lambda *_: True)
+        get = staticmethod(lambda _: 0)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(cv2, "VideoCapture", Camera)
+        assert predict("--camera", "-o", "o.jsonl", "--draw", "drawn")[0] == 0
+    assert len(Path("o.jsonl").read_text().splitlines()) == 3 == count_frames("drawn/camera0.mp4")
+
+
+def test_ctrl_c_says_where_the_results_are(predict, monkeypatch):
+    def read(path):
+        if "sub" in path:
+            raise KeyboardInterrupt
+        return read_image(path)
+
+    monkeypatch.setattr("mmdvln.cli.predict.read_image", read)
+    status, _, err = predict("in", "-o", "o.json")
+    assert status == 130 and "o.partial.json" in err and not Path("o.json").exists()
+    assert len(json.loads(Path("o.partial.json").read_text())["annotations"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("", "Name images"),
+        ("in --markup lapa106", "choose from"),
+        ("in -o o.png", "--draw"),
+        ("in --format pts", "--out"),
+        ("in --draw o.png", "is a folder"),
+        ("in/a.png --draw o.mp4", "drawn as one of"),
+        ("in --draw in --overwrite", "would replace this input"),
+        ("b.partial.avi --draw b.avi", "would replace this input"),
+        ("in/a.png a.jpg --format pts -o out", "share this output"),
+        ("in --threshold 50", "threshold"),
+        ("in --max-frames 0", "--max-frames"),
+    ],
+)
+def test_mistakes_stop_it_before_any_work(predict, arguments, cause):
+    write_image("a.jpg", dots.scene())
+    Path("b.partial.avi").touch()
+    status, records, err = predict(*arguments.split())
+    assert (status, records) == (2, []) and cause in err
+
+
+def test_python_dash_m():
+    command = [sys.executable, "-m", "mmdvln", "--version"]
+    assert subprocess.check_output(command, text=True).strip() == f"mmdvln {__version__}"
