@@ -18,7 +18,8 @@ from mmdvln.runtime.query import Placement
 from mmdvln.runtime.yunet import LOWEST_SCORE, YuNet, open_yunet
 
 SMALLEST_MIN_FACE = 10
-_FACE = 22  # The smallest landmark box that YuNet finds reliably, in the pixels it is shown.
+_FACE = 26  # The smallest landmark box that YuNet finds reliably, in the pixels it is shown.
+_GLANCE = 160  # The longer side of the smallest view; YuNet pads to a multiple of 32.
 _TILE, _OVERLAP = 640, 160  # A face too large for the overlap is found on the next level.
 _LEVEL_STEP = 4
 _SIDEWAYS_SCORE = 0.8  # A second look is a second chance of a false face, so it asks for more.
@@ -37,7 +38,7 @@ class Detector:
     Args:
         path: A YuNet ONNX file to use in place of the installed detector.
         threshold: The lowest score of a face.
-        min_face: The smallest face to look for, in pixels; ``None`` for :meth:`smallest`'s.
+        min_face: The smallest face to look for, in pixels; ``None`` to suit the image.
         max_faces: How many faces to keep, the largest first; ``None`` for all.
         threads: How many threads the compiled detector may use; 0 for every core.
     """
@@ -68,22 +69,19 @@ class Detector:
         """The network itself."""
         return open_yunet(self._path, self._threads)
 
-    def smallest(self, image: np.ndarray) -> float:
-        """The smallest face looked for: by default 80 px, kept to 1/29 to 1/8 of the long side."""
-        longer = max(image.shape[:2])
-        default = min(max(80, longer * _FACE / _TILE), longer / 8)
-        return self.min_face or max(default, SMALLEST_MIN_FACE)
-
-    def __call__(self, image: np.ndarray, sideways: bool = True) -> list[Detection]:
+    def __call__(self, image: np.ndarray, insist: bool = True) -> list[Detection]:
         """The faces of a BGR image, the largest first.
 
         Args:
             image: (H, W, 3), 8 bits.
-            sideways: Whether to look for faces that lie on their side when no other is found.
+            insist: Whether, when none is found, to look for smaller faces and for faces that lie
+                on their side.
         """
-        scale = _FACE / self.smallest(image)
-        found = list(self._scan(image, scale))
-        if not found and sideways:
+        if self.min_face is None:
+            found = self._scan_adaptively(image, insist)
+        else:
+            found = list(self._scan(image, _FACE / self.min_face))
+        if not found and insist:
             found = list(self._scan_sideways(image))
         kept: list[Detection] = []
         for detection in sorted(found, reverse=True):
@@ -100,6 +98,16 @@ class Detector:
         centre = Placement((size - 1) / 2, (size - 1) / 2, size / 1.7)
         rows = self.yunet(geometry.crop(image, matrix, size))
         return max((float(row[0]) for row in rows if same_face(_place(row), centre)), default=0.0)
+
+    def _scan_adaptively(self, image: np.ndarray, insist: bool) -> list[Detection]:
+        """Look at a quarter of the size, and at twice that if there may be smaller faces."""
+        longer = max(image.shape[:2])
+        scale = min(max(1 / 4, _GLANCE / longer), _TILE / longer, _FACE / SMALLEST_MIN_FACE)
+        found = list(self._scan(image, scale))
+        closer = min(face.placement.side for face in found) * scale < _FACE if found else insist
+        if closer and scale < 1:
+            found += self._scan(image, 2 * scale)
+        return found
 
     def _scan(self, image: np.ndarray, scale: float) -> Iterator[Detection]:
         height, width = image.shape[:2]
@@ -120,7 +128,7 @@ class Detector:
             scale /= _LEVEL_STEP
 
     def _scan_sideways(self, image: np.ndarray) -> Iterator[Detection]:
-        scale = 8 * _FACE / max(image.shape[:2])
+        scale = _GLANCE / max(image.shape[:2])
         view, step = _resized(image, scale)
         height, width = view.shape[:2]
         for turns in (1, -1):  # Anticlockwise brings up a face that is rolled clockwise.

@@ -27,7 +27,7 @@ class Landmarker:
         provider: An ONNX Runtime provider's name, or its name and options.
         threshold: The lowest detector score of a face, from 0.2 to 1.
         min_face: The smallest face to look for, in pixels; halving it takes four times as long.
-            By default 80, kept between 1/29 and 1/8 of the image's longer side.
+            By default a quick look comes first, and a closer one if it finds small faces or none.
         max_faces: How many detected faces to keep, the largest first.
         detector: A YuNet ONNX file to use in place of the installed detector.
 

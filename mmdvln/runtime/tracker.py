@@ -87,8 +87,9 @@ class Tracker:
         due = self._frame >= self._next_detection
         followed = len(self._tracks)
         self._follow(image, check=due)
-        if due or not self._tracks or len(self._tracks) < followed:
-            self._detect(image)
+        lost = len(self._tracks) < followed
+        if due or lost or not self._tracks:
+            self._detect(image, lost)
             self._next_detection = self._frame + self.detect_every
         self._frame += 1
         self._lost = [old for old in self._lost if self._frame - old.last_seen <= self.memory + 1]
@@ -137,14 +138,12 @@ class Tracker:
         track.motion = HeadMotion(image, place)
         return True
 
-    def _detect(self, image: np.ndarray) -> None:
+    def _detect(self, image: np.ndarray, lost: bool) -> None:
         if self._full():
             return
-        # Looking sideways triples the cost, so an empty scene gets it only now and then.
-        sideways = not self._tracks and self._frame % self.detect_every == 0
-        new = [
-            found for found in self._detector(image, sideways) if not self._known(found.placement)
-        ]
+        # Insisting costs seven times as much, so an empty scene gets it only now and then.
+        insist = (not self._tracks and self._frame % self.detect_every == 0) or lost
+        new = [found for found in self._detector(image, insist) if not self._known(found.placement)]
         estimates = self._locator.search([image] * len(new), [found.placement for found in new])
         for found, estimate in zip(new, estimates, strict=True):
             place = self._query.placement(estimate.points)

@@ -34,6 +34,15 @@ def test_min_face_finds_small_faces_once_wherever_tiles_meet(discs):
     check(sorted(found[2:], key=lambda face: face.placement.x), small)
 
 
+def test_small_faces_or_none_bring_a_closer_look(discs):
+    large, modest, small = (400, 240, 200), (400, 240, 90), (100, 100, 48)
+    size = {"width": 640, "height": 480}
+    check(Detector()(photo(large, small, **size)), [large])
+    check(Detector()(photo(modest, small, **size)), [modest, small])
+    check(Detector()(photo(small, **size)), [small])
+    assert Detector()(photo(small, **size), insist=False) == []
+
+
 def test_the_network_never_sees_more_than_a_tile():
     detector, shapes = Detector(min_face=12), []
     detector.yunet = lambda image: shapes.append(image.shape[:2]) or np.empty((0, 15))
@@ -58,7 +67,7 @@ def test_faces_on_their_side_get_a_second_look(roll):
 
     detector, image = Detector(), dots.scene((90, 150, 100, roll))
     detector.yunet = upright_only
-    assert detector(image, sideways=False) == []
+    assert detector(image, insist=False) == []
     check(detector(image), [(90, 150, 100)])
     assert detector(image)[0].placement.roll == roll
 
