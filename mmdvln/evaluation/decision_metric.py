@@ -1,0 +1,72 @@
+"""How often an arbiter decides well."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from mmengine.evaluator import BaseMetric
+from mmpose.registry import METRICS
+
+from mmdvln.evaluation.records import FaceRecord, by_dataset, parts_of
+from mmdvln.measures import mean_error
+
+
+@METRICS.register_module()
+class DecisionMetric(BaseMetric):
+    """Two shares of faces, under ``<dataset>[/<subset>]/<measure>``.
+
+    ``side_accuracy`` compares ``pred_instances.side`` with the sign of the sample's ``yaw``, or
+    without one with the side that its landmarks show, so the model may predict another markup.
+    A face with no side, such as one with a yaw of 0, is left out.
+
+    ``decision_accuracy`` needs ``pred_instances.candidates`` in the labels' markup. It counts the
+    faces where ``use_mirrored`` chose the candidate that is closer to the labelled points, by the
+    norm over all their coordinates. A tie counts as right.
+    """
+
+    default_prefix = ""
+
+    def process(self, data_batch: Any, data_samples: Sequence[Mapping[str, Any]]) -> None:
+        for sample in data_samples:
+            face, decision = FaceRecord.from_sample(sample), sample["pred_instances"]
+            if "side" not in decision or "use_mirrored" not in decision:
+                raise ValueError(
+                    "DecisionMetric needs predictions with side and use_mirrored, "
+                    "such as those of a FlipArbiter"
+                )
+            scores = {
+                "side_accuracy": _side_score(face, sample.get("yaw"), float(decision["side"][0])),
+                "decision_accuracy": _decision_score(face, decision),
+            }
+            self.results.append((face, scores))
+
+    def compute_metrics(
+        self, results: list[tuple[FaceRecord, dict[str, float]]]
+    ) -> dict[str, float]:
+        faces, metrics = [face for face, _ in results], {}
+        for name, indices in by_dataset(faces).items():
+            for key, mask in parts_of(name, (faces[i].subset for i in indices)):
+                for measure in ("side_accuracy", "decision_accuracy"):
+                    scores = np.array([results[i][1][measure] for i in indices])
+                    metrics[f"{key}/{measure}"] = mean_error(scores[mask])
+        return {key: value for key, value in metrics.items() if not math.isnan(value)}
+
+
+def _side_score(face: FaceRecord, yaw: float | None, side: float) -> float:
+    turn = face.markup.side(face.truth) if yaw is None else yaw
+    return float(turn * side > 0) if turn else math.nan
+
+
+def _decision_score(face: FaceRecord, decision: Mapping[str, Any]) -> float:
+    if "candidates" not in decision:
+        return math.nan
+    candidates = np.asarray(decision["candidates"][0])
+    labelled = ~np.isnan(face.truth[:, 0])
+    if candidates.shape[1] != len(face.truth) or not labelled.any():
+        return math.nan
+    distances = np.square(candidates - face.truth)[:, labelled].sum(axis=(1, 2))
+    chosen = int(decision["use_mirrored"][0])
+    return float(distances[chosen] <= distances[1 - chosen])

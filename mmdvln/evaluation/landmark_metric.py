@@ -1,0 +1,166 @@
+"""Landmark errors for each dataset and subset of a mixed loader."""
+
+from __future__ import annotations
+
+import logging
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from mmengine.evaluator import BaseMetric
+from mmengine.logging import print_log
+from mmpose.registry import METRICS
+
+from mmdvln.evaluation.errors_file import DatasetErrors, write_errors
+from mmdvln.evaluation.records import FaceRecord, by_dataset, parts_of
+from mmdvln.evaluation.sheet import choose_faces, draw_sheet
+from mmdvln.formats import write_image
+from mmdvln.measures import (
+    NORMS,
+    auc,
+    face_errors,
+    failure_rate,
+    mean_error,
+    mean_shape_baseline,
+)
+
+_THRESHOLDS = (("inter_ocular", 0.08), ("box_diagonal", 0.05))
+_BASELINE = "mean_shape_box_diagonal"
+_BRIEF = ("inter_pupil", "box_diagonal", _BASELINE)
+
+
+@METRICS.register_module()
+class LandmarkMetric(BaseMetric):
+    """Mean errors, AUC and failure rate, as fractions, under ``<dataset>[/<subset>]/<measure>``.
+
+    A measure that applies to no face, such as ``inter_pupil`` on profiles, has no key.
+    ``mean/box_diagonal`` is the mean over the datasets.
+
+    Args:
+        out_file: Write every face's errors and the full summary to this JSON file.
+        picture: Draw predictions on a sheet of faces in this image file.
+        picture_faces: How many faces, shared between the datasets.
+        worst: Show each dataset's worst faces, in place of an even sample of it.
+        brief: Return only each whole dataset's ``inter_pupil``, ``box_diagonal`` and
+            ``mean_shape_box_diagonal``, and the mean, and log no table.
+        thresholds: ``(norm, threshold)`` pairs for AUC and failure rate. A dataset takes the first
+            whose norm all of its faces have, or else the last.
+        collect_device: As in MMEngine.
+        prefix: As in MMEngine.
+    """
+
+    default_prefix = ""
+
+    def __init__(
+        self,
+        out_file: str | None = None,
+        picture: str | None = None,
+        picture_faces: int = 24,
+        worst: bool = False,
+        brief: bool = False,
+        thresholds: Sequence[tuple[str, float]] = _THRESHOLDS,
+        collect_device: str = "cpu",
+        prefix: str | None = None,
+    ) -> None:
+        super().__init__(collect_device=collect_device, prefix=prefix)
+        if not thresholds or any(n not in NORMS or not t > 0 for n, t in thresholds):
+            raise ValueError(
+                f"thresholds are pairs of a norm ({', '.join(NORMS)}) and a positive number; "
+                f"got {thresholds!r}"
+            )
+        if picture_faces < 1:
+            raise ValueError(f"picture_faces must be at least 1, not {picture_faces}")
+        self.out_file, self.brief, self.thresholds = out_file, brief, thresholds
+        self.picture, self.picture_faces, self.worst = picture, picture_faces, worst
+
+    def process(self, data_batch: Any, data_samples: Sequence[Mapping[str, Any]]) -> None:
+        # Faces that will be skipped are kept too: ranks are merged by position.
+        self.results.extend(FaceRecord.from_sample(sample) for sample in data_samples)
+
+    def compute_metrics(self, results: list[FaceRecord]) -> dict[str, float]:
+        faces = _comparable(results)
+        if not faces:
+            return {}
+        groups = {name: [faces[i] for i in some] for name, some in by_dataset(faces).items()}
+        datasets = {name: _measure(group) for name, group in groups.items()}
+        metrics: dict[str, float] = {}
+        for name, dataset in datasets.items():
+            metrics.update(self._summarize(name, dataset))
+        means = [mean_error(dataset.errors["box_diagonal"]) for dataset in datasets.values()]
+        metrics["mean/box_diagonal"] = mean_error(means)
+
+        if self.out_file:
+            write_errors(self.out_file, datasets, metrics)
+            print_log(f"Wrote each face's errors to {self.out_file}", "current")
+        if self.picture:
+            scored = [(groups[name], d.errors["box_diagonal"]) for name, d in datasets.items()]
+            chosen = choose_faces(scored, self.picture_faces, self.worst)
+            write_image(self.picture, draw_sheet(chosen))
+            print_log(f"Drew {len(chosen)} predictions in {self.picture}", "current")
+        if self.brief:
+            kept = {f"{name}/{measure}" for name in (*datasets, "mean") for measure in _BRIEF}
+            return {key: value for key, value in metrics.items() if key in kept}
+        print_log(f"Landmark errors, in percent:\n{self._table(datasets, metrics)}", "current")
+        return metrics
+
+    def _threshold(self, dataset: DatasetErrors) -> tuple[str, float]:
+        complete = (p for p in self.thresholds if not np.isnan(dataset.errors[p[0]]).any())
+        return next(complete, self.thresholds[-1])
+
+    def _summarize(self, name: str, dataset: DatasetErrors) -> dict[str, float]:
+        norm, threshold = self._threshold(dataset)
+        metrics = {}
+        for key, mask in parts_of(name, dataset.subsets):
+            for measure, errors in dataset.errors.items():
+                metrics[f"{key}/{measure}"] = mean_error(errors[mask])
+            metrics[f"{key}/auc"] = auc(dataset.errors[norm][mask], threshold)
+            metrics[f"{key}/failure_rate"] = failure_rate(dataset.errors[norm][mask], threshold)
+        return {key: value for key, value in metrics.items() if not math.isnan(value)}
+
+    def _table(self, datasets: Mapping[str, DatasetErrors], metrics: Mapping[str, float]) -> str:
+        measures = (*NORMS, "inner_inter_pupil", _BASELINE, "auc", "failure_rate")
+        rows = [
+            ["", "faces", "pupil", "ocular", "box", "inner", "mean shape", "AUC", "failed", "at"]
+        ]
+        for name, dataset in datasets.items():
+            norm, threshold = self._threshold(dataset)
+            for key, mask in parts_of(name, dataset.subsets):
+                values = (metrics.get(f"{key}/{measure}") for measure in measures)
+                cells = ["-" if value is None else f"{100 * value:.2f}" for value in values]
+                rows.append([key, str(mask.sum()), *cells, f"{100 * threshold:g} {norm}"])
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        return "\n".join(
+            "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])])
+            for row in rows
+        )
+
+
+def _comparable(faces: Sequence[FaceRecord]) -> list[FaceRecord]:
+    """Leave out the faces that were predicted in another markup, and say so."""
+    skipped = Counter(
+        (face.dataset, face.markup, len(face.predicted))
+        for face in faces
+        if len(face.predicted) != len(face.truth)
+    )
+    for (name, markup, points), count in skipped.items():
+        print_log(
+            f"No landmark errors for {count} faces of {name}: the model predicts {points} points, "
+            f"and {markup.name} has {markup.num_points}",
+            "current",
+            logging.WARNING,
+        )
+    return [face for face in faces if len(face.predicted) == len(face.truth)]
+
+
+def _measure(faces: Sequence[FaceRecord]) -> DatasetErrors:
+    markup = faces[0].markup
+    predicted = np.array([face.predicted for face in faces])
+    truth = np.array([face.truth for face in faces])
+    errors = {norm: face_errors(predicted, truth, markup, norm) for norm in NORMS}
+    errors["inner_inter_pupil"] = face_errors(predicted, truth, markup, "inter_pupil", inner=True)
+    baseline = mean_shape_baseline(truth, [face.box for face in faces])
+    errors[_BASELINE] = face_errors(baseline, truth, markup, "box_diagonal")
+    images, subsets = [face.image for face in faces], [face.subset for face in faces]
+    return DatasetErrors(markup.name, images, subsets, errors)

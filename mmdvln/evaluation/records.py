@@ -1,0 +1,71 @@
+"""What the metrics keep of each sample, and how they group it."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mmdvln.markups import Markup, get_markup
+
+
+@dataclass(frozen=True, eq=False)
+class FaceRecord:
+    """One evaluated face, in the pixels of its image.
+
+    Attributes:
+        truth: ``(K, 2)``, NaN where a point is unlabelled.
+        predicted: Has another number of points if the model predicts another markup.
+        box: The box that the model was given.
+    """
+
+    dataset: str
+    subset: str
+    image: str
+    markup: Markup
+    truth: np.ndarray
+    predicted: np.ndarray
+    box: np.ndarray
+
+    @classmethod
+    def from_sample(cls, sample: Mapping[str, Any]) -> FaceRecord:
+        """Read a ``PoseDataSample`` in the form of the dict that an evaluator passes on."""
+        if "markup" not in sample:
+            raise ValueError(
+                f"The sample of {sample.get('img_path')} carries no markup. "
+                "Load it through FaceDataset or MixedDataset, and end the pipeline with PackFace."
+            )
+        labels = sample["gt_instances"]
+        labelled = np.asarray(labels["keypoints_visible"])[0, :, None] > 0
+        return cls(
+            dataset=sample["dataset_name"],
+            subset=sample.get("subset") or "",
+            image=str(sample["img_path"]),
+            markup=get_markup(sample["markup"]),
+            truth=np.where(labelled, labels["keypoints"][0], np.nan),
+            predicted=np.array(sample["pred_instances"]["keypoints"][0]),
+            box=np.array(labels["bboxes"][0]),
+        )
+
+
+def by_dataset(faces: Sequence[FaceRecord]) -> dict[str, list[int]]:
+    """The faces' indices for each dataset. A name with several markups is split by markup."""
+    groups: dict[tuple[str, Markup], list[int]] = defaultdict(list)
+    for index, face in enumerate(faces):
+        groups[face.dataset, face.markup].append(index)
+    markups = Counter(name for name, _ in groups)
+    return {
+        name if markups[name] == 1 else f"{name}_{markup.name}": indices
+        for (name, markup), indices in groups.items()
+    }
+
+
+def parts_of(dataset: str, subsets: Iterable[str]) -> Iterator[tuple[str, np.ndarray]]:
+    """Yield the key and the mask of a whole dataset, and then of each of its subsets."""
+    names = np.array(list(subsets))
+    yield dataset, np.ones(len(names), bool)
+    for subset in sorted(set(names.tolist()) - {""}):
+        yield f"{dataset}/{subset}", names == subset
