@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from mmdvln.formats.layouts import MARKUP_FILE, locate
-from mmdvln.formats.layouts.base import DataError, Entry, Layout, Request
+from mmdvln.formats.layouts.base import DataError, Entry, Layout, Request, under
 from mmdvln.formats.pts import Pts
 from mmdvln.formats.split import in_validation
 from mmdvln.markups import Markup, MarkupSpec, get_markup
@@ -126,7 +126,7 @@ def read_faces(
 def _given_markup(spec: MarkupSpec | None, *folders: Path) -> Markup | None:
     if spec is not None:
         return get_markup(spec)
-    for path in (folder / MARKUP_FILE for folder in folders):
+    for path in (under(folder, MARKUP_FILE) for folder in folders):
         if path.is_file():
             try:
                 return get_markup(path)
@@ -211,6 +211,10 @@ def _why_empty(
     counts = Counter(entry.split for entry in entries)
     found = ", ".join(f"{count} for {name}" for name, count in counts.items()) or "none"
     message = f"{root} ({layout.name} layout) has no faces for the {split} split. Found: {found}."
+    if not entries:
+        return (
+            f"{root} ({layout.name} layout) has no labelled faces: its labels are missing or empty."
+        )
     if split in ("train", "val") and counts["train"]:
         groups = len({entry.group for entry in entries if entry.split == "train"})
         message += (

@@ -16,6 +16,8 @@ from mmdvln.markups.markup import MAX_POINTS
 
 MAX_COORDINATE = 1e6
 
+_SEPARATORS = str.maketrans(',;"', "   ")
+
 
 class Pts(NamedTuple):
     """One face's labels.
@@ -95,8 +97,8 @@ def parse_pts(content: bytes, *, signed: bool | None = None) -> Pts:
 
 
 def parse_pairs(lines: Sequence[str], first_line: int = 1) -> np.ndarray:
-    """Parse lines of ``x y`` or ``x,y`` into ``(K, 2)``, skipping blank ones."""
-    text = "\n".join(lines).replace(",", " ")
+    """Parse lines of ``x y``, ``x,y`` or ``x;y`` into ``(K, 2)``, skipping blank ones."""
+    text = "\n".join(lines).translate(_SEPARATORS)
     if not text.strip():
         raise ValueError("holds no points")
     rows = text.split("\n")

@@ -16,6 +16,7 @@ _KNOWN_NAMES = tuple(
         (r"LFPW_image_(train|test)_(\d+)_\d+", "lfpw/{}set/image_{}"),
         (r"IBUG_(image_\d+)[ \d_]+", "ibug/{}"),
         (r"(?:\d{4}-)?(image\d{5})(?:_\d+)?", "aflw/{}"),  # MERL-RAV, and MTFL's test set
+        (r"fddb__(image\d+)_\d+", "fddb/{}"),  # Menpo
         (r"(\d{1,2}_[A-Za-z].*[A-Za-z]_\d{1,2}_\d+)(?:_\d+)?", "wider/{}"),  # WFLW
     )
 )

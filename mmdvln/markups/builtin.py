@@ -202,7 +202,7 @@ def _helen194() -> Markup:
             "right_brow": _run(174, 193),
         },
         lines=(_run(0, 40), _run(41, 57), *(_loop(*run) for run in loops)),
-        eye_corners=(145, 125),
+        eye_corners=(144, 124),
         nose_tip=(44, 54),  # The tip has no point; it lies between the wings.
         mouth_corners=(58, 71),
         inner=_without(_run(41, 193), 86, 100),

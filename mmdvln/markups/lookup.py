@@ -22,8 +22,8 @@ def get_markup(spec: MarkupSpec) -> Markup:
         return spec
     if isinstance(spec, Mapping):
         return Markup.from_dict(spec)
-    if isinstance(spec, str) and spec in BUILDERS:
-        return _builtin(spec)
+    if isinstance(spec, str) and spec.lower() in BUILDERS:
+        return _builtin(spec.lower())
     if isinstance(spec, str | Path) and Path(spec).suffix.lower() == ".json":
         return _read(Path(spec))
     raise ValueError(

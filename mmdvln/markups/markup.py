@@ -68,7 +68,9 @@ class Markup:
         if not isinstance(self.name, str) or not re.fullmatch(r"[\w-]{1,64}", self.name):
             raise ValueError(f"A markup's name is 1 to 64 letters, digits, _ or -: {self.name!r}")
         if not _is_integer(self.num_points) or not 1 <= self.num_points <= MAX_POINTS:
-            raise self._error(f"num_points must be 1 to {MAX_POINTS}, not {self.num_points!r}")
+            raise self._error(
+                f"num_points must be a number from 1 to {MAX_POINTS}, not {self.num_points!r}"
+            )
         if not isinstance(self.profile, bool):
             raise self._error(f"profile must be true or false, not {self.profile!r}")
         if not isinstance(self.parts, Mapping) or not all(isinstance(k, str) for k in self.parts):
@@ -80,7 +82,7 @@ class Markup:
             "parts": MappingProxyType(parts),
             "lines": self._groups("lines", self.lines),
         }
-        for key, length in (("flip", self.num_points), ("eye_corners", 2), ("inner", None)):
+        for key, length in (("flip", checked["num_points"]), ("eye_corners", 2), ("inner", None)):
             if getattr(self, key) is not None:
                 checked[key] = self._indices(key, getattr(self, key), length)
         for key, count in (("pupils", 2), ("five", 5)):
@@ -227,6 +229,8 @@ class Markup:
 
 
 def _is_integer(value: Any) -> bool:
+    if isinstance(value, float):  # Many JSON writers give 3 as 3.0.
+        return value.is_integer()
     return isinstance(value, int | np.integer) and not isinstance(value, bool)
 
 

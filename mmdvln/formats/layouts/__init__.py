@@ -23,7 +23,7 @@ LAYOUTS: Mapping[str, Layout] = MappingProxyType(
 
 
 def locate(root: Path, name: str = "auto") -> tuple[Layout, Path]:
-    """Return a dataset's layout and its top folder, which an archive may have put one level down."""
+    """Return a dataset's layout and top folder, which an archive may have put one level down."""
     if name != "auto" and name not in LAYOUTS:
         raise ValueError(f"Unknown layout {name!r}. Choose auto or one of {', '.join(LAYOUTS)}.")
     if not root.is_dir():

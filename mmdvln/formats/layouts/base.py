@@ -7,13 +7,16 @@ import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from mmdvln.formats.files import MAX_LABEL_BYTES, read_bytes
 from mmdvln.formats.images import IMAGE_SUFFIXES
 from mmdvln.formats.pts import Pts, parse_pts
 
-_SPLIT_FOLDER = re.compile(r"(?:.*[ _-])?(train|test|val)(?:ing|id|idation)?[ _-]?(?:set)?", re.I)
+_SPLIT_FOLDER = re.compile(
+    r"(?:.*[ _-])?(train|test|val)(?:ing|id|idation)?[ _-]?(?:set|data|images|20\d\d)?", re.I
+)
 
 
 class DataError(ValueError):
@@ -85,6 +88,16 @@ def listing(folder: Path) -> list[os.DirEntry[str]]:
     return sorted(items, key=lambda item: item.name)
 
 
+def under(folder: Path, relative: str) -> Path:
+    """Join a ``/``-separated path to a folder, in the letter case that the disk has it in."""
+    for name in relative.split("/"):
+        if not os.path.exists(folder / name):
+            same = (item.name for item in listing(folder) if _normal(item.name) == _normal(name))
+            name = next(same, name)
+        folder = folder / name
+    return folder
+
+
 def walk(folder: Path, suffixes: Collection[str], _above: tuple[str, ...] = ()) -> Iterator[Path]:
     """Yield the files with these suffixes, in any case, in order, through symbolic links."""
     real = os.path.realpath(folder)
@@ -125,12 +138,15 @@ class ImageFinder:
 
     def __init__(self) -> None:
         self._indexes: dict[tuple[Path, bool], dict[str, list[str]]] = {}
+        self._under = cache(under)
 
     def by_stem(self, folder: Path, *stems: str, deep: bool = False) -> Path:
         """Return the image named by the first of ``stems`` that has one, whatever its suffix."""
         index = self._index(folder, deep)
         for stem in stems:
             found = index.get(_normal(stem), [])
+            if len(found) > 1:
+                found = [name for name in found if Path(name).stem == stem] or found
             if len(found) > 1:
                 names = " and ".join(found)
                 raise ValueError(f"{names} in {folder} could each be its image; keep one")
@@ -141,12 +157,13 @@ class ImageFinder:
     def listed(self, folder: Path, name: str) -> Path:
         """Return the image that a list names, with either kind of slash, from ``folder``."""
         path = folder / name.replace("\\", "/")
-        found = self._index(path.parent, deep=False).get(_normal(path.stem), [])
+        parent = self._under(Path(path.anchor), path.parent.as_posix())
+        found = self._index(parent, deep=False).get(_normal(path.stem), [])
         if path.name in found:
-            return path
+            return parent / path.name
         for other in found:
             if other.lower().endswith(path.suffix.lower()):
-                return path.parent / other
+                return parent / other
         raise ValueError(f"its image is missing: {path}")
 
     def _index(self, folder: Path, deep: bool) -> dict[str, list[str]]:
@@ -166,5 +183,5 @@ class ImageFinder:
 
 
 def _normal(name: str) -> str:
-    # macOS stores an accented letter as two characters, where a list has one.
-    return unicodedata.normalize("NFC", name)
+    # Windows ignores case, and macOS stores an accented letter as two characters.
+    return unicodedata.normalize("NFC", name).casefold()

@@ -20,6 +20,7 @@ from mmdvln.formats.layouts.base import (
     broken,
     holds,
     inside,
+    under,
     walk,
 )
 from mmdvln.formats.pts import Pts, make_pts
@@ -51,13 +52,15 @@ def _parse(annotation: Any, names: dict[Any, str]) -> tuple[str, np.ndarray]:
         keypoints = np.array(annotation["keypoints"], dtype=np.float64).reshape(-1, 3)
     except (KeyError, TypeError, ValueError, OverflowError):
         raise ValueError("its keypoints must be a list of x, y and a flag for each point") from None
-    return name, keypoints[:0] if annotation.get("iscrowd") else keypoints
+    return name, keypoints[:0] if annotation.get("iscrowd") in (1, "1") else keypoints
 
 
 def _scan(request: Request) -> Iterator[Entry]:
     root, finder = request.root, ImageFinder()
     if request.ann_file is None:
-        found = ", ".join(inside(path, root) for path in walk(root / "annotations", {".json"}))
+        found = ", ".join(
+            inside(path, root) for path in walk(under(root, "annotations"), {".json"})
+        )
         raise DataError(
             f"Name the COCO JSON file of {root} with ann_file=. Found: {found or 'none'}"
         )
@@ -79,9 +82,13 @@ def _scan(request: Request) -> Iterator[Entry]:
 
     # COCO flags a covered point 1 and a visible one 2; most of MMPose's face files flag all 1.
     visible_flag = 2 if any((keypoints[:, 2] >= 2).any() for _, _, keypoints in faces) else 1
-    images = request.images or root
-    if request.images is None and any((root / "images" / name).is_file() for _, name, _ in faces):
-        images = root / "images"
+    images, usual = request.images or root, under(root, "images")
+    if (
+        request.images is None
+        and usual.is_dir()
+        and any(under(usual, name).is_file() for _, name, _ in faces[:20])
+    ):
+        images = usual
 
     def load(name: str, keypoints: np.ndarray) -> tuple[Path, Pts]:
         xy = np.where(keypoints[:, 2:] > 0, keypoints[:, :2], np.nan)
@@ -92,4 +99,4 @@ def _scan(request: Request) -> Iterator[Entry]:
         yield Entry(source, split, photo_group(name), partial(load, name, keypoints))
 
 
-COCO = Layout("coco", (), lambda root: holds(root / "annotations", ".json"), _scan)
+COCO = Layout("coco", (), lambda root: holds(under(root, "annotations"), ".json"), _scan)

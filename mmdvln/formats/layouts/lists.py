@@ -19,7 +19,7 @@ from mmdvln.formats.layouts.base import (
     Layout,
     Request,
     broken,
-    listing,
+    under,
 )
 from mmdvln.formats.pts import Pts, are_numbers, make_pts
 from mmdvln.formats.split import photo_group
@@ -34,8 +34,7 @@ _MTFL_LISTS = (("training.txt", "train"), ("testing.txt", "test"))
 
 def _file(folder: Path, *names: str) -> Path | None:
     """Return the file with the first of these names that exists, in any case."""
-    present = {item.name.lower(): item.name for item in listing(folder)}
-    return next((folder / present[name] for name in names if name in present), None)
+    return next(filter(Path.is_file, (under(folder, name) for name in names)), None)
 
 
 def _lines(path: Path | None) -> Iterator[tuple[str, str]]:
@@ -51,11 +50,13 @@ def _lines(path: Path | None) -> Iterator[tuple[str, str]]:
 
 def _wflw_list(root: Path, split: str) -> Path | None:
     names = f"list_98pt_rect_attr_{split}.txt", f"list_98pt_{split}.txt"
-    return next(filter(None, (_file(root / folder, *names) for folder in _WFLW_FOLDERS)), None)
+    return next(
+        filter(None, (_file(under(root, folder), *names) for folder in _WFLW_FOLDERS)), None
+    )
 
 
 def _scan_wflw(request: Request) -> Iterator[Entry]:
-    images, finder = request.images or request.root / "WFLW_images", ImageFinder()
+    images, finder = request.images or under(request.root, "WFLW_images"), ImageFinder()
 
     def load(name: str, xy: np.ndarray) -> tuple[Path, Pts]:
         return finder.listed(images, name), make_pts(xy.reshape(-1, 2), origin=0)

@@ -63,7 +63,7 @@ def profile_order(points: np.ndarray) -> np.ndarray:
 def _matches(root: Path) -> bool:
     """Recognise Menpo by its file names, or else by its mix of point counts."""
     labels = list(walk(root, {".pts"}))
-    if any(label.name.startswith("aflw__face_") for label in labels):
+    if any(label.name.lower().startswith("aflw__face_") for label in labels):
         return True
     counts = set()
     for label in labels[:: len(labels) // 200 + 1]:

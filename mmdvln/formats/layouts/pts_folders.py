@@ -19,6 +19,7 @@ from mmdvln.formats.layouts.base import (
     inside,
     load_pts,
     split_of,
+    under,
     walk,
 )
 from mmdvln.formats.pts import Pts
@@ -50,8 +51,11 @@ def _photo_stem(label: Path) -> str:
 
 
 def _300w_base(root: Path) -> Path | None:
-    for base in (root, root / "images"):  # The second is where MMPose's guide puts the folders.
-        if any(holds(base / folder, ".pts") for folder, _, _ in _300W_FOLDERS):
+    for base in (
+        root,
+        under(root, "images"),
+    ):  # The second is where MMPose's guide puts the folders.
+        if any(holds(under(base, folder), ".pts") for folder, _, _ in _300W_FOLDERS):
             return base
     return None
 
@@ -59,15 +63,20 @@ def _300w_base(root: Path) -> Path | None:
 def _scan_300w(request: Request) -> Iterator[Entry]:
     base, finder = _300w_base(request.root) or request.root, ImageFinder()
     for folder, split, subset in _300W_FOLDERS:
-        images = request.images and request.images / folder
-        for label in walk(base / folder, {".pts"}):
+        images = request.images and under(request.images, folder)
+        labels = under(base, folder)
+        for label in walk(labels, {".pts"}):
             load = partial(load_pair, finder, label, images, False)
-            yield Entry(str(label), split, photo_group(inside(label, base)), load, subset)
+            yield Entry(
+                str(label), split, photo_group(f"{folder}/{inside(label, labels)}"), load, subset
+            )
 
 
 def _merl_base(root: Path) -> Path | None:
-    for base in (root, root / "merl_rav_organized", root / "merl_rav_labels"):
-        folders = (base / pose / part for pose in _MERL_POSES for part in ("trainset", "testset"))
+    for base in (root, under(root, "merl_rav_organized"), under(root, "merl_rav_labels")):
+        folders = (
+            under(base, f"{pose}/{part}set") for pose in _MERL_POSES for part in ("train", "test")
+        )
         if any(holds(folder, ".pts") for folder in folders):
             return base
     return None
@@ -77,8 +86,8 @@ def _scan_merl(request: Request) -> Iterator[Entry]:
     base, finder = _merl_base(request.root) or request.root, ImageFinder()
     # As downloaded, the labels have AFLW's photos next to them, not among them.
     aflw = request.images
-    if aflw is None and base.resolve().name == "merl_rav_labels":
-        aflw = base.resolve().parent / "aflw"
+    if aflw is None and base.resolve().name.lower() == "merl_rav_labels":
+        aflw = under(base.resolve().parent, "aflw")
 
     def load(label: Path) -> tuple[Path, Pts]:
         if aflw is None:
@@ -87,7 +96,7 @@ def _scan_merl(request: Request) -> Iterator[Entry]:
         return finder.by_stem(aflw, label.stem, _photo_stem(label), deep=True), labels
 
     for pose in _MERL_POSES:
-        for label in walk(base / pose, {".pts"}):
+        for label in walk(under(base, pose), {".pts"}):
             name = inside(label, base)
             yield Entry(str(label), split_of(name), photo_group(name), partial(load, label), pose)
 
@@ -95,25 +104,28 @@ def _scan_merl(request: Request) -> Iterator[Entry]:
 def _is_scut(root: Path) -> bool:
     first = list(islice(walk(root, {".pts"}), 8))
     named = all(re.fullmatch(r"[AC][FM]\d+", label.stem) for label in first)
-    return holds(root / _SCUT_LABELS, ".pts") or (bool(first) and named)
+    return holds(under(root, _SCUT_LABELS), ".pts") or (bool(first) and named)
 
 
 def _scan_scut(request: Request) -> Iterator[Entry]:
     root, finder = request.root, ImageFinder()
-    images = request.images or (root / "Images" if (root / _SCUT_LABELS).is_dir() else None)
-    test_list, tested = root / _SCUT_TEST_LIST, set()
+    images = request.images or (
+        under(root, "Images") if under(root, _SCUT_LABELS).is_dir() else None
+    )
+    test_list, tested = under(root, _SCUT_TEST_LIST), set()
     if test_list.is_file():
         try:
             lines = read_lines(test_list, MAX_LIST_BYTES)
         except ValueError as error:
             raise DataError(f"{test_list}: {error}") from error
-        tested = {Path(words[0]).stem for words in map(str.split, lines) if words}
+        tested = {Path(words[0]).stem.upper() for words in map(str.split, lines) if words}
     for label in walk(root, {".pts"}):
-        if label.stem == "CM152" and label.stat().st_size <= 4:  # Published without its points.
+        person = label.stem.upper()
+        if person == "CM152" and label.stat().st_size <= 4:  # Published without its points.
             continue
-        split = "test" if label.stem in tested else split_of(inside(label, root))
+        split = "test" if person in tested else split_of(inside(label, root))
         load = partial(load_pair, finder, label, images, False)
-        yield Entry(str(label), split, f"scut/{label.stem}", load)
+        yield Entry(str(label), split, f"scut/{person}", load)
 
 
 def _scan_plain(request: Request) -> Iterator[Entry]:

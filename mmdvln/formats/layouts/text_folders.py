@@ -21,6 +21,7 @@ from mmdvln.formats.layouts.base import (
     inside,
     listing,
     split_of,
+    under,
     walk,
 )
 from mmdvln.formats.pts import Pts, make_pts, parse_pairs
@@ -42,7 +43,7 @@ def _read_headed(path: Path) -> tuple[str, Pts]:
 
 
 def _is_lapa(root: Path) -> bool:
-    return any(holds(root / folder / "landmarks", ".txt") for folder, _ in _LAPA_FOLDERS)
+    return any(holds(under(root, f"{folder}/landmarks"), ".txt") for folder, _ in _LAPA_FOLDERS)
 
 
 def _scan_lapa(request: Request) -> Iterator[Entry]:
@@ -55,14 +56,15 @@ def _scan_lapa(request: Request) -> Iterator[Entry]:
         return finder.by_stem(images, label.stem), labels
 
     for folder, split in _LAPA_FOLDERS:
-        images = (request.images or request.root) / folder / "images"
-        for label in walk(request.root / folder / "landmarks", {".txt"}):
+        images = under(request.images or request.root, f"{folder}/images")
+        for label in walk(under(request.root, f"{folder}/landmarks"), {".txt"}):
             group = photo_group(inside(label, request.root))
             yield Entry(str(label), split, group, partial(load, label, images))
 
 
 def _cfp_base(root: Path) -> Path | None:
-    return next((base for base in (root / "Data", root) if (base / "Fiducials").is_dir()), None)
+    bases = under(root, "Data"), root
+    return next((base for base in bases if under(base, "Fiducials").is_dir()), None)
 
 
 def _scan_cfp(request: Request) -> Iterator[Entry]:
@@ -70,20 +72,21 @@ def _scan_cfp(request: Request) -> Iterator[Entry]:
 
     def load(label: Path, person: str) -> tuple[Path, Pts]:
         labels = make_pts(parse_pairs(read_lines(label)), origin=1)
-        images = (request.images or base / "Images") / person / "profile"
+        images = under(request.images or under(base, "Images"), f"{person}/profile")
         return finder.by_stem(images, label.stem), labels
 
-    for person in (item.name for item in listing(base / "Fiducials")):
+    fiducials = under(base, "Fiducials")
+    for person in (item.name for item in listing(fiducials)):
         tested = person.isdecimal() and int(person) > _CFP_LAST_TRAINING_PERSON
         # The frontal folders hold 30 points too, but other ones.
-        for label in walk(base / "Fiducials" / person / "profile", {".txt"}):
+        for label in walk(under(fiducials, f"{person}/profile"), {".txt"}):
             split = "test" if tested else "train"
             yield Entry(str(label), split, f"cfp/{person}", partial(load, label, person))
 
 
 def _helen_labels(root: Path) -> Iterator[Path]:
     for folder in _HELEN_FOLDERS:
-        yield from walk(root / folder, {".txt"})
+        yield from walk(under(root, folder), {".txt"})
 
 
 def _is_helen(root: Path) -> bool:
@@ -95,7 +98,7 @@ def _is_helen(root: Path) -> bool:
 
 
 def _helen_images(root: Path) -> Path:
-    places = (root, root.absolute().parent / "300w/helen", root.resolve().parent / "300w/helen")
+    places = (root, *(under(top.parent, "300w/helen") for top in (root.absolute(), root.resolve())))
     for place in places:
         if next(walk(place, IMAGE_SUFFIXES), None):
             return place
@@ -108,7 +111,7 @@ def _helen_images(root: Path) -> Path:
 def _scan_helen(request: Request) -> Iterator[Entry]:
     root, finder = request.root, ImageFinder()
     images = request.images or _helen_images(root)
-    test_list, tested = root / "testnames.txt", set()
+    test_list, tested = under(root, "testnames.txt"), set()
     if test_list.is_file():
         try:
             tested = {line.strip() for line in read_lines(test_list)}
