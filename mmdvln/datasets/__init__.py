@@ -1,0 +1,31 @@
+"""Datasets, the sampler and the transforms, registered with MMPose."""
+
+from mmdvln.datasets.face_dataset import FaceDataset
+from mmdvln.datasets.mixed_dataset import MixedDataset
+from mmdvln.datasets.sampler import MultiDatasetSampler
+from mmdvln.datasets.targets import collate_faces
+from mmdvln.datasets.transforms import (
+    CropFace,
+    DegradeFace,
+    FlipStandardizeTransform,
+    JitterBox,
+    LoadFace,
+    PackFace,
+    RandomCropFace,
+    RandomMirror,
+)
+
+__all__ = [
+    "CropFace",
+    "DegradeFace",
+    "FaceDataset",
+    "FlipStandardizeTransform",
+    "JitterBox",
+    "LoadFace",
+    "MixedDataset",
+    "MultiDatasetSampler",
+    "PackFace",
+    "RandomCropFace",
+    "RandomMirror",
+    "collate_faces",
+]

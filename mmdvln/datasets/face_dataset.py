@@ -1,0 +1,153 @@
+"""One labelled set, read from its publisher's layout."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from mmengine.dataset import BaseDataset
+from mmengine.logging import print_log
+from mmpose.datasets.datasets.utils import parse_pose_metainfo
+from mmpose.registry import DATASETS
+
+from mmdvln.datasets.cache import FaceCache
+from mmdvln.datasets.hidden import guess_hidden
+from mmdvln.datasets.sampler import Draw
+from mmdvln.datasets.taught import face_keys, read_taught
+from mmdvln.formats import DataError, LabelledFace, read_faces
+from mmdvln.geometry import tight_box
+from mmdvln.markups import Markup, MarkupSpec, get_markup
+
+
+@DATASETS.register_module()
+class FaceDataset(BaseDataset):
+    """The faces that :func:`mmdvln.formats.read_faces` finds, each carrying its markup.
+
+    A face's box is tight around its labelled points.
+
+    Args:
+        data_root: The set's folder.
+        split: ``train``, ``val``, ``test`` or ``all``.
+        name: What metrics call the set. The folder's name by default.
+        about: What belongs in the folder, for the message when it is missing.
+        subsets: Keep only these subsets.
+        fraction: Keep only this share of the training photos, the same ones in every run.
+        box_scale: Enlarge the boxes, for a markup that does not outline the face.
+        relabel: Take the labels as this other markup, of as many points.
+        hidden: Whether a point without a position is hidden by the head, as in MERL-RAV, and not
+            merely unlabelled. It then learns a low score, and weakly a guessed position.
+        taught: A folder written by ``tools/teach.py``, whose labels train the other markups.
+        cache_mb: The cap on decoded training images kept in memory.
+        pipeline: The transforms.
+        test_mode: Whether the set is for evaluation. Nothing is cached then.
+        indices: As in MMEngine: the number of faces to keep, or which.
+        **reader: ``layout``, ``markup``, ``ann_file``, ``val_fraction`` and the other arguments
+            of ``read_faces``.
+    """
+
+    METAINFO = get_markup("ibug68").dataset_info()
+
+    def __init__(
+        self,
+        data_root: str,
+        split: str = "train",
+        name: str | None = None,
+        about: str = "",
+        subsets: Sequence[str] | None = None,
+        fraction: float = 1.0,
+        box_scale: float = 1.0,
+        relabel: MarkupSpec | None = None,
+        hidden: bool = False,
+        taught: str | None = None,
+        cache_mb: float = 2048,
+        pipeline: Sequence[Any] = (),
+        test_mode: bool = False,
+        indices: int | Sequence[int] | None = None,
+        **reader: Any,
+    ) -> None:
+        if not Path(data_root).is_dir():
+            raise DataError(f"{data_root} is missing. {about}".strip())
+        self.name = name or Path(data_root).name
+        faces = read_faces(data_root, split, **reader)
+        keys = face_keys([face.image for face in faces], data_root)
+        chosen = _choose(faces, subsets, fraction if split == "train" else 1.0)
+        if not chosen:
+            raise DataError(f"{data_root} has no {split} faces in the subsets {subsets}")
+        self.markup = get_markup(relabel or faces[0].markup)
+        if self.markup.num_points != faces[0].markup.num_points:
+            raise DataError(f"{data_root} holds {faces[0].markup}, not {self.markup}")
+        self.faces = [faces[i] for i in chosen]
+        self.keys = [keys[i] for i in chosen]
+        training = split == "train" and not test_mode
+
+        self._boxes = np.array([tight_box(face.points) for face in self.faces])
+        self._boxes += (box_scale - 1) / 2 * (self._boxes - self._boxes[:, [2, 3, 0, 1]])
+        self._guesses = self._taught = self._cache = None
+        if training and hidden and self.markup.flip:
+            shapes = np.array([face.points for face in faces])
+            self._guesses = guess_hidden(shapes, self.markup.flip)[chosen]
+        if training and taught:
+            self._taught = read_taught(Path(taught, f"{self.name}.npz"), self.keys)
+        if training and cache_mb:
+            self._cache = FaceCache([face.image for face in self.faces], self._boxes, cache_mb)
+        super().__init__(
+            pipeline=list(pipeline), test_mode=test_mode, indices=indices, serialize_data=False
+        )
+        self._metainfo = plain_metainfo(self.markup)
+        print_log(f"{data_root} ({split}): {len(self)} faces in {self.markup}", "current")
+
+    def load_data_list(self) -> list[dict[str, Any]]:
+        return [{"id": index} for index in range(len(self.faces))]
+
+    def get_data_info(self, idx: int) -> dict[str, Any]:
+        index = self.data_list[idx]["id"]
+        face = self.faces[index]
+        labelled = np.isfinite(face.points[:, 0])
+        points = face.points if self._guesses is None else self._guesses[index]
+        info = {
+            "id": index,
+            "img_path": str(face.image),
+            "dataset_name": self.name,
+            "subset": face.subset,
+            "markup": self.markup,
+            "yaw": face.yaw,
+            "bbox": self._boxes[index, None].copy(),
+            "bbox_score": np.ones(1, np.float32),
+            "keypoints": np.where(np.isnan(points), np.float32(0), points)[None],
+            "keypoints_visible": labelled.astype(np.float32)[None],
+            **draw_info(idx),
+        }
+        if self._guesses is not None:
+            info["keypoints_hidden"] = (~labelled & np.isfinite(points[:, 0]))[None]
+        if self._taught is not None:
+            info["taught_table"], info["taught"] = self._taught[0], self._taught[1][index]
+        if self._cache is not None:
+            info["face_cache"] = self._cache
+        return info
+
+
+def draw_info(index: int) -> dict[str, Any]:
+    """What our sampler says about augmenting a sample."""
+    return {"seed": index.seed, "progress": index.progress} if isinstance(index, Draw) else {}
+
+
+def plain_metainfo(markup: Markup) -> dict[str, Any]:
+    """MMPose's metainfo without arrays: it goes into checkpoints, which must load as plain data."""
+    parsed: Mapping[str, Any] = parse_pose_metainfo(markup.dataset_info())
+    return {k: v.tolist() if isinstance(v, np.ndarray) else v for k, v in parsed.items()}
+
+
+def _choose(
+    faces: Sequence[LabelledFace], subsets: Sequence[str] | None, fraction: float
+) -> list[int]:
+    if not 0 < fraction <= 1:
+        raise ValueError(f"fraction must be above 0 and at most 1; got {fraction}")
+    groups = sorted({face.group for face in faces})
+    kept = set(np.random.default_rng(0).permutation(groups)[: round(fraction * len(groups))])
+    return [
+        index
+        for index, face in enumerate(faces)
+        if face.group in kept and (subsets is None or face.subset in subsets)
+    ]

@@ -1,0 +1,107 @@
+"""Fill every batch from several datasets in fixed shares."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from mmengine.dist import get_dist_info, sync_random_seed
+from mmpose.registry import DATA_SAMPLERS
+from torch.utils.data import Sampler
+
+
+class Draw(int):
+    """A dataset index that also says how to augment the sample.
+
+    Attributes:
+        seed: Seeds this sample's augmentation, whichever worker makes it.
+        progress: How far the run has come, from 0 to 1.
+    """
+
+    seed: tuple[int, ...]
+    progress: float
+
+
+@DATA_SAMPLERS.register_module()
+class MultiDatasetSampler(Sampler):
+    """Interleave the parts of a combined dataset, so that a batch of any size keeps the shares.
+
+    Where the batch size does not divide evenly, the remainder rotates: 128 over three sets gives
+    43, 43, 42, then 43, 42, 43. Each set is drawn without replacement and reshuffled when it runs
+    out. Ranks deal each shuffle out among themselves.
+
+    Args:
+        dataset: A ``MixedDataset`` or ``CombinedDataset``; any other counts as one part.
+        shares: Each part's relative share. Equal by default.
+        seed: The runner gives its own.
+        epoch_size: Samples an epoch on each rank, for epoch-based loops. Endless by default.
+
+    Attributes:
+        start: The position in this rank's stream at which iteration begins.
+        total: The position at which the run ends, if it is known.
+    """
+
+    def __init__(
+        self,
+        dataset: Any,
+        shares: Sequence[float] | None = None,
+        seed: int | None = None,
+        epoch_size: int | None = None,
+    ) -> None:
+        self.sizes = list(getattr(dataset, "lens", [len(dataset)]))
+        shares = [1] * len(self.sizes) if shares is None else shares
+        if len(shares) != len(self.sizes) or not all(0 < share < math.inf for share in shares):
+            raise ValueError(
+                f"shares needs one positive number for each of the {len(self.sizes)} datasets; "
+                f"got {list(shares)}"
+            )
+        if 0 in self.sizes:
+            raise ValueError(f"Dataset {self.sizes.index(0)} of the mix is empty")
+        self.pattern = _interleave(shares)
+        self.rank, self.world_size = get_dist_info()
+        self.seed = sync_random_seed() if seed is None else seed
+        self.epoch_size = epoch_size
+        self.start = 0
+        self.total: int | None = None
+
+    def __iter__(self) -> Iterator[int]:
+        rounds, slot = divmod(self.start, len(self.pattern))
+        streams = [
+            self._stream(part, rounds * self.pattern.count(part) + self.pattern[:slot].count(part))
+            for part in range(len(self.sizes))
+        ]
+        for position in itertools.islice(itertools.count(self.start), self.epoch_size):
+            draw = Draw(next(streams[self.pattern[position % len(self.pattern)]]))
+            draw.seed = (self.seed, self.rank, position)
+            draw.progress = position / self.total if self.total else 0.0
+            yield draw
+
+    def __len__(self) -> int:
+        return self.epoch_size or math.ceil(sum(self.sizes) / self.world_size)
+
+    def set_epoch(self, epoch: int) -> None:
+        self.start = epoch * len(self)
+
+    def _stream(self, part: int, drawn: int) -> Iterator[int]:
+        """This rank's indices from one part, after the first ``drawn`` of them."""
+        size, offset = self.sizes[part], sum(self.sizes[:part])
+        position = drawn * self.world_size + self.rank
+        while True:
+            cycle, first = divmod(position, size)
+            order = np.random.default_rng((self.seed, part, cycle)).permutation(size)
+            mine = order[first :: self.world_size] + offset
+            yield from mine.tolist()
+            position += len(mine) * self.world_size
+
+
+def _interleave(shares: Sequence[float]) -> list[int]:
+    """One period of part numbers, with each part's turns spread evenly through it."""
+    ratios = [Fraction(share / min(shares)).limit_denominator(20) for share in shares]
+    scale = math.lcm(*(ratio.denominator for ratio in ratios))
+    counts = [int(ratio * scale) for ratio in ratios]
+    turns = [((turn + 0.5) / n, part) for part, n in enumerate(counts) for turn in range(n)]
+    return [part for _, part in sorted(turns)]

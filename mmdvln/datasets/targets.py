@@ -1,0 +1,94 @@
+"""A batch's labels as one tensor, built in the loader's workers."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from mmengine.registry import FUNCTIONS
+from mmengine.structures import BaseDataElement
+from torch import Tensor
+
+from mmdvln.datasets.taught import MarkupTable
+from mmdvln.markups import Markup
+
+HIDDEN_WEIGHT = 0.1
+"""The weight of a hidden point's guessed position: enough to keep it on the face."""
+
+
+class MarkupLabels(NamedTuple):
+    """One markup's labels for a batch. Faces without that markup have zero weights.
+
+    Attributes:
+        points: ``(B, K, 2)``, as fractions of the crop.
+        weights: ``(B, K)``.
+        scoring: ``(B, K)``: 1 where the error teaches the score, -1 where the score should be
+            low whatever the error, and 0 where nothing is known.
+    """
+
+    points: Tensor
+    weights: Tensor
+    scoring: Tensor
+
+
+class Targets(BaseDataElement):
+    """Stands in for a batch's list of samples, which is slow to send between processes.
+
+    Attributes:
+        table: The markups that the batch has labels for.
+        own: The names of those that come from the datasets, and not only from a teacher.
+        labels: ``(B, K, 4)`` over the table's points: x, y, weight and scoring.
+        faces: ``(B, 2)``: whether the face is mirrored, and its box's diagonal in the crop.
+    """
+
+    @classmethod
+    def gather(cls, samples: Sequence[Any]) -> Targets:
+        """From a list of packed samples, or a list that holds their ``Targets`` already."""
+        if isinstance(samples[0], cls):
+            return samples[0]
+        teachers = {id(s.taught_table): s.taught_table for s in samples if "taught" in s}
+        markups = {m.name: m for teacher in teachers.values() for m in teacher.markups}
+        markups.update((sample.markup.name, sample.markup) for sample in samples)
+        table = MarkupTable(tuple(markups[name] for name in sorted(markups)))
+        count = sum(markup.num_points for markup in table.markups)
+        labels = np.zeros((len(samples), count, 4), np.float32)
+
+        for teacher in teachers.values():
+            pupils = [i for i, s in enumerate(samples) if s.get("taught_table") is teacher]
+            points = np.stack([samples[i].taught for i in pupils])
+            placed = np.isfinite(points[..., :1])
+            taught = np.concatenate([np.where(placed, points, 0), placed, placed - 1.0], axis=2)
+            for name, rows in teacher.rows.items():
+                labels[pupils, table.rows[name]] = taught[:, rows]
+
+        for row, sample in zip(labels, samples, strict=True):
+            own, given = row[table.rows[sample.markup.name]], sample.gt_instance_labels
+            own[:, :2] = given.keypoint_labels[0].cpu().numpy()
+            own[:, 2] = given.keypoint_weights[0].cpu().numpy()
+            own[:, 3] = own[:, 2] > 0
+            if "hidden" in sample:
+                own[sample.hidden, 2:] = HIDDEN_WEIGHT, -1
+
+        faces = [(sample.get("flip", False), sample.get("face_size", 1.0)) for sample in samples]
+        return cls(
+            metainfo={"table": table, "own": sorted({sample.markup.name for sample in samples})},
+            labels=torch.from_numpy(labels),
+            faces=torch.tensor(faces, dtype=torch.float32),
+        )
+
+    def of(self, markup: Markup) -> MarkupLabels:
+        if markup.name in self.table.rows:
+            labels = self.labels[:, self.table.rows[markup.name]]
+        else:
+            labels = self.labels.new_zeros(len(self.labels), markup.num_points, 4)
+        return MarkupLabels(labels[..., :2], labels[..., 2], labels[..., 3])
+
+
+@FUNCTIONS.register_module()
+def collate_faces(batch: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    """Stack a training batch, and gather its labels."""
+    images = torch.utils.data.default_collate([item["inputs"] for item in batch])
+    targets = Targets.gather([item["data_samples"] for item in batch])
+    return {"inputs": images, "data_samples": [targets]}

@@ -1,0 +1,143 @@
+"""Cut the network's input out of the image."""
+
+from __future__ import annotations
+
+import math
+import random
+from typing import Any
+
+import cv2
+import numpy as np
+from mmcv.transforms import BaseTransform
+from mmpose.registry import TRANSFORMS
+
+from mmdvln.datasets.transforms.randomness import sample_rng
+from mmdvln.geometry import crop, crop_matrix, invert, transform
+
+
+@TRANSFORMS.register_module()
+class CropFace(BaseTransform):
+    """Cut a square crop around ``bbox``, exactly as the runtime does.
+
+    Args:
+        size: The crop's side in pixels.
+        padding: The crop's side over the box's longer side.
+        grey: Whether to give one grey channel.
+    """
+
+    def __init__(self, size: int, padding: float = 1.25, grey: bool = False) -> None:
+        self.size = size
+        self.padding = padding
+        self.grey = grey
+
+    def transform(self, results: dict[str, Any]) -> dict[str, Any]:
+        matrix = crop_matrix(results["bbox"][0], self.size, self.padding)
+        # MMPose maps a crop back about size / 2, half a pixel past the crop's centre.
+        results["input_center"] = transform(np.full(2, self.size / 2), matrix)
+        results["input_scale"] = np.full(2, matrix[0, 0] * self.size)
+        return self._cut(results, results["img"], matrix, matrix)
+
+    def _cut(
+        self, results: dict[str, Any], source: np.ndarray, to_source: np.ndarray, matrix: np.ndarray
+    ) -> dict[str, Any]:
+        image = crop(source, to_source, self.size)
+        results["img"] = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY) if self.grey else image
+        results["input_size"] = (self.size, self.size)
+        inverse = invert(matrix).astype(np.float32)
+        if "keypoints" in results:
+            results["transformed_keypoints"] = transform(results["keypoints"], inverse)
+        if "taught" in results:
+            results["taught"] = transform(results["taught"], inverse)
+        x0, y0, x1, y1 = results["bbox"][0].tolist()
+        zoom = math.hypot(inverse[0, 0], inverse[0, 1])
+        results["face_size"] = math.hypot(x1 - x0, y1 - y0) * zoom / self.size
+        return results
+
+
+@TRANSFORMS.register_module()
+class RandomCropFace(CropFace):
+    """``CropFace`` under a random affine change. Amounts are standard deviations.
+
+    Args:
+        rotate: Roll, in degrees.
+        scale: Of the logarithm of the size.
+        shift: Over the box's longer side.
+        stretch: Of the aspect ratio's logarithm, and of the shear.
+        rough: The share of crops with 2.5 times the roll, scale and shift, like a detector's box.
+        trim: The chance, for each side, that the photo is cut off near the box. Its edge then
+            says nothing of where the face is.
+        trim_depth: How far such a cut may reach into the box, over the box's size.
+    """
+
+    def __init__(
+        self,
+        size: int,
+        padding: float = 1.25,
+        grey: bool = False,
+        rotate: float = 12.0,
+        scale: float = 0.07,
+        shift: float = 0.035,
+        stretch: float = 0.05,
+        rough: float = 0.1,
+        trim: float = 0.0,
+        trim_depth: float = 0.05,
+    ) -> None:
+        super().__init__(size, padding, grey)
+        self.rotate, self.scale, self.shift, self.stretch = rotate, scale, shift, stretch
+        self.rough, self.trim, self.trim_depth = rough, trim, trim_depth
+
+    def transform(self, results: dict[str, Any]) -> dict[str, Any]:
+        rng, box = sample_rng(results), results["bbox"][0].tolist()
+        gain = 2.5 if rng.random() < self.rough else 1.0
+        moved = _jitter(box, gain * self.shift, gain * self.scale, rng)
+        matrix = crop_matrix(moved, self.size, self.padding, rng.gauss(0, gain * self.rotate))
+        aspect, shear = math.exp(rng.gauss(0, self.stretch) / 2), rng.gauss(0, self.stretch) / 2
+        half = (self.size - 1) / 2
+        matrix = matrix @ [
+            [aspect, shear, half * (1 - aspect - shear)],
+            [shear, 1 / aspect, half * (1 - shear - 1 / aspect)],
+            [0, 0, 1],
+        ]
+        source, to_source = results["img"], matrix
+        if self.trim:
+            left, right = self._trim(box[0], box[2], source.shape[1], rng)
+            top, bottom = self._trim(box[1], box[3], source.shape[0], rng)
+            source, to_source = source[top:bottom, left:right], matrix - [[0, 0, left], [0, 0, top]]
+        return self._cut(results, source, to_source, matrix)
+
+    def _trim(self, low: float, high: float, limit: int, rng: random.Random) -> tuple[int, int]:
+        before, after = (
+            (high - low) * rng.uniform(-self.trim_depth, 0.2) if rng.random() < self.trim else limit
+            for _ in range(2)
+        )
+        start = min(max(int(low - before), 0), limit - 1)
+        return start, max(int(high + after), start) + 1
+
+
+@TRANSFORMS.register_module()
+class JitterBox(BaseTransform):
+    """Move and resize ``bbox``, the same way each time for a face, to test with imperfect boxes.
+
+    Args:
+        shift: The standard deviation of the move, over the box's longer side.
+        scale: That of the logarithm of the size.
+        seed: Picks the errors.
+    """
+
+    def __init__(self, shift: float = 0.05, scale: float = 0.08, seed: int = 0) -> None:
+        self.shift, self.scale, self.seed = shift, scale, seed
+
+    def transform(self, results: dict[str, Any]) -> dict[str, Any]:
+        rng = random.Random(hash((self.seed, results.get("id", 0))))
+        box = _jitter(results["bbox"][0].tolist(), self.shift, self.scale, rng)
+        results["bbox"] = np.array([box], np.float32)
+        return results
+
+
+def _jitter(box: list[float], shift: float, scale: float, rng: random.Random) -> list[float]:
+    x0, y0, x1, y1 = box
+    side, half = max(x1 - x0, y1 - y0), math.exp(rng.gauss(0, scale)) / 2
+    x = (x0 + x1) / 2 + side * rng.gauss(0, shift)
+    y = (y0 + y1) / 2 + side * rng.gauss(0, shift)
+    across, down = (x1 - x0) * half, (y1 - y0) * half
+    return [x - across, y - down, x + across, y + down]

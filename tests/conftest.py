@@ -1,0 +1,34 @@
+import shutil
+import tarfile
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+ARCHIVES = ROOT.parent / "shared" / "faces"
+SETS = ("300w", "cfp", "helen194", "merl_rav", "mtfl", "photos", "scut86", "wflw", "yunet.onnx")
+
+
+@pytest.fixture(scope="session")
+def real_data(tmp_path_factory):
+    """A folder with the real sets: the project's own data/, or the archives beside the checkout."""
+    if all((ROOT / "data" / name).exists() for name in SETS):
+        return ROOT / "data"
+    if not (ARCHIVES / "300w.tar.gz").is_file():
+        pytest.skip("the real faces are in neither data/ nor ../shared/faces")
+    folder = tmp_path_factory.mktemp("real")
+    for archive in ARCHIVES.glob("*.tar.gz"):
+        with tarfile.open(archive) as tar:
+            tar.extractall(folder, filter="data")
+    shutil.copy(ARCHIVES / "yunet.onnx", folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def drawn(tmp_path_factory):
+    """A folder to run configs in: its data/ holds small drawn sets as 300w, sfl and pfl."""
+    from mmdvln.datasets.synthetic import draw_dataset
+
+    folder = tmp_path_factory.mktemp("drawn")
+    draw_dataset(folder / "data", faces=80)
+    return folder
