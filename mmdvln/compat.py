@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib.machinery
 import importlib.util
 import sys
+import warnings
 from collections.abc import Callable
 from types import ModuleType
 from typing import Any, NoReturn
@@ -35,4 +36,6 @@ def _stand_in_for_mmcv_ops() -> None:
         sys.modules[name] = module
 
 
+# MMEngine 0.10 imports pkg_resources. The setuptools that we pin has it, and warns in every run.
+warnings.filterwarnings("ignore", "pkg_resources is deprecated", UserWarning)
 _stand_in_for_mmcv_ops()

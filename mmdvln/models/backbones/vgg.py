@@ -1,0 +1,58 @@
+"""The paper's modified VGG-16."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from mmpose.models.backbones.base_backbone import BaseBackbone
+from mmpose.registry import MODELS
+from mmpose.utils.typing import OptMultiConfig
+from torch import Tensor, nn
+
+from mmdvln.models.blocks import conv_bn
+
+
+@MODELS.register_module()
+class FaceVGG(BaseBackbone):
+    """A narrow VGG with batch normalisation, ending in fully connected feature layers.
+
+    MMPose's ``VGG`` fixes its widths, three input channels and a 224 px classifier. The defaults
+    here are size A. It returns the last three stages' maps, then the feature vector.
+
+    Args:
+        input_size: The crop's side, which the first fully connected layer depends on.
+        depths: Each stage's number of convolutions.
+        channels: Each stage's width.
+        fc_channels: The fully connected layers' widths. Leave it empty for the spatial read-out.
+        in_channels: 3, or 1 for grey input.
+    """
+
+    def __init__(
+        self,
+        input_size: int = 96,
+        depths: Sequence[int] = (2, 2, 3, 3, 3),
+        channels: Sequence[int] = (16, 32, 64, 96, 128),
+        fc_channels: Sequence[int] = (512, 512),
+        in_channels: int = 3,
+        init_cfg: OptMultiConfig = None,
+    ) -> None:
+        super().__init__(init_cfg)
+        self.stages = nn.ModuleList()
+        for depth, (before, width) in zip(depths, pairwise((in_channels, *channels)), strict=True):
+            convs = (conv_bn(width if index else before, width) for index in range(depth))
+            self.stages.append(nn.Sequential(*convs, nn.MaxPool2d(2)))
+        flat = channels[-1] * (input_size >> len(depths)) ** 2
+        self.fc = nn.Sequential(
+            *(
+                nn.Sequential(nn.Linear(a, b, bias=False), nn.BatchNorm1d(b), nn.ReLU(inplace=True))
+                for a, b in pairwise((flat, *fc_channels))
+            )
+        )
+
+    def forward(self, x: Tensor) -> tuple[Tensor, ...]:
+        maps = []
+        for layer in self.stages:
+            x = layer(x)
+            maps.append(x)
+        return (*maps[-3:], self.fc(x.flatten(1))) if len(self.fc) else tuple(maps[-3:])

@@ -1,0 +1,249 @@
+"""DA-Net's head: one regressor for each markup, on shared features."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from mmengine.structures import InstanceData
+from mmpose.models.heads.base_head import BaseHead
+from mmpose.registry import MODELS
+from mmpose.utils.typing import ConfigType, InstanceList, OptConfigType, OptMultiConfig, SampleList
+from torch import Tensor, nn
+from torch.nn import functional
+
+from mmdvln.datasets.targets import MarkupLabels, Targets
+from mmdvln.datasets.taught import MarkupTable
+from mmdvln.formats import read_faces
+from mmdvln.markups import Markup, MarkupSpec, get_markup
+from mmdvln.models.heads.readouts import READOUTS, Reading, map_cross_entropy
+from mmdvln.models.heads.regressor import Regressor, read_definition
+
+_MIRROR_OFFSET_SCALE = 0.02
+
+
+@MODELS.register_module()
+class MultiMarkupRegressionHead(BaseHead):
+    """Predict any of several markups for any face, and learn each from the faces that have it.
+
+    All the markups' points form one table, and ``rows`` of it say which to compute.
+
+    Args:
+        markups: Names, markup files or their data. ``dict(found_in=folder)`` stands for the markup
+            of the set there; without the folder, for what a loaded checkpoint holds.
+        in_channels: The features' width. ``DANet`` fills it in.
+        readout: ``linear``, as in the paper, or ``spatial``, which needs a feature map.
+        lambdas: Eq. 1's weight for each markup by name; 1 for those not named.
+        loss: A coordinate loss, ours or MMPose's. Eq. 1's by default.
+        map_weight: The weight of a cross-entropy that keeps the spatial read-out's maps sharp.
+        score_weight: The weight of the loss that teaches the scores.
+        score_distance: A score is the chance of lying this near the truth, over the box's diagonal.
+        mirror_offsets: Learn how each point's labels lean to one side. 300-W's do, and mirror
+            augmentation would otherwise average that away.
+        decoder: The ``RegressionLabel`` config, which gives the crop's size.
+    """
+
+    def __init__(
+        self,
+        markups: Sequence[MarkupSpec],
+        in_channels: int = 0,
+        readout: str = "linear",
+        lambdas: Mapping[str, float] | None = None,
+        loss: OptConfigType = None,
+        map_weight: float = 0.002,
+        score_weight: float = 0.01,
+        score_distance: float = 0.02,
+        mirror_offsets: bool = False,
+        decoder: OptConfigType = None,
+        init_cfg: OptMultiConfig = None,
+    ) -> None:
+        super().__init__(init_cfg)
+        if readout not in READOUTS:
+            raise ValueError(f"readout must be one of {list(READOUTS)}; got {readout!r}")
+        self.readout, vectors = READOUTS[readout]
+        self._shape = (vectors, in_channels, mirror_offsets)
+        self.input_size: int = decoder["input_size"][0] if decoder else 1
+        self.test_cfg: ConfigType = {}
+        found = [_resolve(spec) for spec in markups]
+        self._awaited = found.count(None)
+        self.regressors: Any = nn.ModuleDict()
+        for markup in filter(None, found):
+            self._add(markup)
+        self.lambdas = dict(lambdas or {})
+        if not self._awaited and (unknown := set(self.lambdas) - set(self.regressors)):
+            raise ValueError(f"lambdas names {sorted(unknown)}, not among {list(self.regressors)}")
+        self.loss_module = MODELS.build(loss or {"type": "ShapeNormLoss"})
+        self.map_weight, self.score_weight = map_weight, score_weight
+        self.score_distance = score_distance
+
+    @property
+    def table(self) -> MarkupTable:
+        """The markups, in the order that ``rows`` index."""
+        return MarkupTable(tuple(regressor.markup for regressor in self.regressors.values()))
+
+    def markup(self, name: str | None = None) -> Markup:
+        """The markup of that name; by default ``test_cfg.markup``, or else the first."""
+        name = name or self.test_cfg.get("markup") or next(iter(self.regressors))
+        if name not in self.regressors:
+            raise ValueError(f"The head has no markup {name!r}; it has {list(self.regressors)}")
+        return self.regressors[name].markup
+
+    def markups_for(self, samples: SampleList) -> list[Markup]:
+        """For each sample, its labels' markup if the head has it, or else the default."""
+        names = [getattr(sample.get("markup"), "name", None) for sample in samples]
+        return [self.markup(name if name in self.regressors else None) for name in names]
+
+    def rows(self, *markups: Markup) -> Tensor:
+        """The table's rows for these markups, one after another."""
+        if lacking := [m.name for m in markups if self.regressors[m.name].untrained]:
+            raise ValueError(f"The checkpoint has no regressor for {', '.join(lacking)}")
+        spans = [self.table.rows[markup.name] for markup in markups]
+        rows = [row for span in spans for row in range(span.start, span.stop)]
+        return torch.tensor(rows, device=next(self.parameters()).device)
+
+    def forward(
+        self, feats: Sequence[Tensor], rows: Tensor | None = None, mirrored: bool = False
+    ) -> tuple[Tensor, Tensor]:
+        """Read points from features.
+
+        Args:
+            feats: The last is used: ``(B, C)`` or ``(B, C, H, W)``.
+            rows: ``(R,)``; the default markup's if it is not given.
+            mirrored: Whether the features are of mirrored crops. The points then come back as
+                they lie in the unmirrored ones.
+
+        Returns:
+            Points ``(B, R, 2)`` as fractions of the crop, and scores ``(B, R)``.
+        """
+        rows = self.rows(self.markup()) if rows is None else rows
+        regressors = list(self.regressors.values())
+        if mirrored:
+            rows = torch.as_tensor(self.table.flip, device=rows.device)[rows]
+        weight = torch.cat([r.weight for r in regressors])[rows]
+        bias = torch.cat([r.bias for r in regressors])[rows]
+        calibration = torch.cat([r.calibration.expand(len(r.bias), 2) for r in regressors])[rows]
+        points, logits, _ = self.readout(feats[-1], weight, bias)
+        if mirrored:
+            if regressors[0].mirror_offset is not None:
+                offsets = torch.cat([r.mirror_offset for r in regressors])[rows]
+                points = points + _MIRROR_OFFSET_SCALE * offsets
+            # An array flips about (size - 1) / 2, not size / 2.
+            points = torch.stack([1 - 1 / self.input_size - points[..., 0], points[..., 1]], 2)
+        return points, (logits * calibration[:, 0] + calibration[:, 1]).sigmoid()
+
+    def predict(
+        self, feats: Any, batch_data_samples: SampleList, test_cfg: OptConfigType = None
+    ) -> InstanceList:
+        """Each sample's points, in crop pixels. ``flip_test`` averages with the mirrored crop's."""
+        markups = self.markups_for(batch_data_samples)
+        table = MarkupTable(tuple(dict.fromkeys(markups)))
+        rows = self.rows(*table.markups)
+        if (test_cfg or {}).get("flip_test"):
+            if fixed := [markup.name for markup in table.markups if markup.flip is None]:
+                raise ValueError(f"flip_test needs a flip map, which {', '.join(fixed)} lacks")
+            plain, mirrored = self(feats[0], rows), self(feats[1], rows, mirrored=True)
+            points, scores = ((a + b) / 2 for a, b in zip(plain, mirrored, strict=True))
+        else:
+            points, scores = self(feats, rows)
+        return self.decode((points, scores), [table.rows[markup.name] for markup in markups])
+
+    def decode(
+        self, batch_outputs: Sequence[Tensor], spans: Sequence[slice] | None = None
+    ) -> InstanceList:
+        """Turn ``forward``'s outputs into instances, keeping each face's own span of the rows."""
+        points, scores = (output.detach().float().cpu().numpy() for output in batch_outputs[:2])
+        return [
+            InstanceData(
+                keypoints=points[None, face, span] * self.input_size,
+                keypoint_scores=scores[None, face, span],
+            )
+            for face, span in enumerate(spans or [slice(None)] * len(points))
+        ]
+
+    def loss(
+        self,
+        feats: Sequence[Tensor],
+        batch_data_samples: SampleList,
+        train_cfg: OptConfigType = None,
+    ) -> dict[str, Tensor]:
+        """Eq. 1, divided by the whole batch so that it does not depend on the batch's mix."""
+        features = feats[-1]
+        targets = Targets.gather(batch_data_samples).to(features.device)
+        if unknown := set(targets.own) - set(self.regressors):
+            raise ValueError(
+                f"The data has faces in {sorted(unknown)}; add that to the head's markups, "
+                f"which are {list(self.regressors)}"
+            )
+        losses, extra = {}, features.new_zeros((), dtype=torch.float32)
+        for name, regressor in self.regressors.items():
+            regressor.untrained = False
+            labels = targets.of(regressor.markup)
+            faces = _faces_to_compute(labels)
+            labels = MarkupLabels(*(value[faces] for value in labels))
+            mirrored, diagonals = targets.faces[faces].unbind(1)
+            reading = self.readout(features[faces], regressor.weight, regressor.bias)
+            with torch.autocast(features.device.type, enabled=False):
+                error = reading.points - labels.points
+                if regressor.mirror_offset is not None:
+                    offsets = _MIRROR_OFFSET_SCALE * regressor.mirror_offset
+                    error = error + mirrored[:, None, None] * offsets
+                # Weighting the error here works whether or not the loss has `use_target_weight`.
+                weighted = error * labels.weights[..., None]
+                value = self.loss_module(
+                    weighted, torch.zeros_like(weighted), torch.ones_like(weighted[..., :1])
+                )
+                share = self.lambdas.get(name, 1.0) * len(error) / len(features)
+                losses[f"loss_{name}"] = share * value
+                distances = error.detach().norm(dim=2) / diagonals[:, None]
+                extra = extra + share * self._map_and_score_loss(reading, labels, distances)
+        return {**losses, "loss_aux": extra}
+
+    def _map_and_score_loss(
+        self, reading: Reading, labels: MarkupLabels, distances: Tensor
+    ) -> Tensor:
+        near = (labels.scoring > 0) / (1 + (distances / self.score_distance) ** 4)
+        loss = self.score_weight * functional.binary_cross_entropy_with_logits(
+            reading.logits, near, labels.scoring.abs()
+        )
+        if reading.maps is not None and self.map_weight:
+            spread = map_cross_entropy(reading.maps, labels.points)
+            loss = loss + self.map_weight * (spread * labels.weights).mean()
+        return loss
+
+    def _add(self, markup: Markup) -> None:
+        if markup.name not in self.regressors:
+            self.regressors[markup.name] = Regressor(markup, *self._shape)
+        elif self.regressors[markup.name].markup != markup:
+            raise ValueError(f"Two different markups are called {markup.name}")
+
+    def _load_from_state_dict(self, state: dict[str, Tensor], prefix: str, *args: Any) -> None:  # type: ignore[override]
+        if self._awaited:
+            for key, value in state.items():
+                if key.startswith(f"{prefix}regressors.") and key.endswith(".definition"):
+                    markup = read_definition(value)
+                    if markup.name not in self.regressors:
+                        self._add(markup)
+            self.to(next(self.parameters()).device)
+            self._awaited = 0
+        super()._load_from_state_dict(state, prefix, *args)
+
+
+def _resolve(spec: MarkupSpec) -> Markup | None:
+    if not (isinstance(spec, Mapping) and "found_in" in spec):
+        return get_markup(spec)
+    options = dict(spec)
+    root = options.pop("found_in")
+    return read_faces(root, **options)[0].markup if Path(root).is_dir() else None
+
+
+def _faces_to_compute(labels: MarkupLabels) -> Tensor | slice:
+    """A CPU skips the faces without labels. On a GPU, finding them would cost more than it saves.
+
+    One face always stays, so that every weight gets a gradient, as distributed training requires.
+    """
+    if labels.weights.device.type != "cpu":
+        return slice(None)
+    faces = (labels.weights.any(1) | labels.scoring.any(1)).nonzero()[:, 0]
+    return slice(None) if len(faces) == len(labels.weights) else faces if len(faces) else slice(1)

@@ -1,0 +1,107 @@
+"""Start a backbone from published weights, under whichever names their publisher used."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import torch
+from mmengine.logging import print_log
+from mmengine.runner import CheckpointLoader
+from mmpose.models import MobileNetV2
+from torch import Tensor, nn
+
+from mmdvln.models.backbones import DINOv2
+
+HUB = "hf://"
+
+_MOBILENET = (
+    (r"conv_stem", "conv1.conv"),
+    (r"bn1", "conv1.bn"),
+    (r"conv_head", "conv2.conv"),
+    (r"bn2", "conv2.bn"),
+    (r"blocks\.0\.0\.conv_dw", "layer1.0.conv.0.conv"),
+    (r"blocks\.0\.0\.conv_pw", "layer1.0.conv.1.conv"),
+    *(
+        (rf"blocks\.{stage}\.(\d)\.{theirs}", rf"layer{stage + 1}.\1.conv.{index}.{ours}")
+        for stage in range(7)
+        for index, conv in enumerate(("conv_pw", "conv_dw", "conv_pwl"))
+        for theirs, ours in ((conv, "conv"), (f"bn{index + 1}", "bn"))
+    ),
+)
+_DINOV2 = (
+    (r"embeddings\.cls_token", "vit.cls_token"),
+    (r"embeddings\.position_embeddings", "vit.pos_embed"),
+    (r"embeddings\.patch_embeddings\.projection", "vit.patch_embed.proj"),
+    (r"encoder\.layer\.(\d+)\.attention\.attention", r"vit.blocks.\1.attn"),
+    (r"encoder\.layer\.(\d+)\.attention\.output\.dense", r"vit.blocks.\1.attn.proj"),
+    (r"encoder\.layer\.(\d+)\.layer_scale(\d)\.lambda1", r"vit.blocks.\1.ls\2.gamma"),
+    (r"encoder\.layer", "vit.blocks"),
+    (r"layernorm", "vit.norm"),
+)
+
+
+def split_pretrained(backbone: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any] | None]:
+    """Take a ``Pretrained`` ``init_cfg`` out of a backbone's config, for ``load_backbone``."""
+    config = dict(backbone)
+    source = config.get("init_cfg")
+    if isinstance(source, Mapping) and source["type"] == "Pretrained":
+        return config, dict(config.pop("init_cfg"))
+    return config, None
+
+
+def load_backbone(backbone: nn.Module, source: Mapping[str, Any]) -> None:
+    """Fill every weight of a backbone, or raise. What it has no use for, it leaves.
+
+    Args:
+        source: ``checkpoint`` is ``hf://owner/model`` or anything that MMEngine loads, and an
+            optional ``prefix`` picks the keys.
+    """
+    name = path = source["checkpoint"]
+    if name.startswith(HUB):
+        from huggingface_hub import hf_hub_download
+
+        try:
+            path = hf_hub_download(name.removeprefix(HUB), "model.safetensors")
+        except Exception as error:  # the hub's and its HTTP client's errors share no base
+            raise OSError(
+                f"{name} could not be downloaded ({type(error).__name__}). Set the backbone's "
+                "init_cfg.checkpoint to a copy of its model.safetensors, or init_cfg to None."
+            ) from error
+    checkpoint = CheckpointLoader.load_checkpoint(path, "cpu")
+    prefix = source.get("prefix") or ""
+    state = {
+        key.removeprefix(prefix).lstrip("."): value
+        for key, value in checkpoint.get("state_dict", checkpoint).items()
+        if key.startswith(prefix)
+    }
+    if isinstance(backbone, MobileNetV2):
+        state = _rename(state, _MOBILENET)
+    elif isinstance(backbone, DINOv2):
+        state = _fit_dinov2(_rename(state, _DINOV2), backbone)
+    if missing := backbone.load_state_dict(state, strict=False).missing_keys:
+        raise ValueError(f"{name} lacks {len(missing)} of the backbone's weights: {missing[:3]}")
+    print_log(f"The backbone starts from {name}", "current")
+
+
+def _rename(state: Mapping[str, Tensor], rules: tuple[tuple[str, str], ...]) -> dict[str, Tensor]:
+    def renamed(key: str) -> str:
+        for pattern, replacement in rules:
+            if match := re.match(rf"{pattern}\b", key):
+                return match.expand(replacement) + key[match.end() :]
+        return key
+
+    return {renamed(key): value for key, value in state.items()}
+
+
+def _fit_dinov2(state: dict[str, Tensor], backbone: Any) -> dict[str, Tensor]:
+    """Join the query, key and value layers, and resample the positions to our crop."""
+    from timm.layers import resample_abs_pos_embed
+
+    for key in [key for key in state if ".query." in key]:
+        parts = [state.pop(key.replace("query", part)) for part in ("query", "key", "value")]
+        state[key.replace("query", "qkv")] = torch.cat(parts)
+    grid = list(backbone.vit.patch_embed.grid_size)
+    state["vit.pos_embed"] = resample_abs_pos_embed(state["vit.pos_embed"].float(), grid)
+    return state
