@@ -1,0 +1,13 @@
+# Table 1, Eva-CD, second step: CD-Net-A, on the profiles as they are.
+_base_ = "da_menpo_profile.py"
+
+model = dict(
+    type="FlipArbiter",
+    da_net="work_dirs/da_menpo_profile_left",
+    decision=dict(type="CandidateDecisionHead"),
+    decision_backbone=_base_.model.backbone,
+    test_cfg=dict(form="three_pass"),
+)
+train_cfg = dict(max_iters=2000)
+val_evaluator = [*_base_.val_evaluator, dict(type="DecisionMetric")]
+test_evaluator = [*_base_.test_evaluator, dict(type="DecisionMetric")]

@@ -1,0 +1,7 @@
+# A small DA-Net on CFP's profiles, facing either way.
+_base_ = "tiny_300w.py"
+
+model = dict(head=dict(markups=["cfp30"], mirror_offsets=False))
+train_dataloader = val_dataloader = test_dataloader = dict(dataset=dict(datasets=[_base_.cfp]))
+# CFP's images end close to the points. Cutting them at random stops the edge giving the box away.
+_base_.train_dataloader.dataset.pipeline[2].update(trim=0.5)

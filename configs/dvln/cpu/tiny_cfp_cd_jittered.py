@@ -1,0 +1,4 @@
+# Tests tiny_cfp_cd.py's checkpoint from boxes that are off by 5% in place and 8% in size.
+_base_ = "tiny_cfp_cd.py"
+
+_base_.test_dataloader.dataset.pipeline.insert(1, dict(type="JitterBox", shift=0.05, scale=0.08))

@@ -1,0 +1,50 @@
+"""What the commands that read a config share. They need the ``train`` extra."""
+
+from __future__ import annotations
+
+import argparse
+import importlib.util
+import os
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from mmengine.config import Config
+
+
+class _Overrides(argparse.Action):
+    """MMEngine's ``DictAction``, imported only when it is used."""
+
+    def __call__(self, *args: Any, **kwargs: Any) -> None:
+        require_training()
+        from mmengine.config import DictAction
+
+        DictAction(self.option_strings, self.dest)(*args, **kwargs)
+
+
+def add_config_arguments(parser: argparse.ArgumentParser, launcher: bool = True) -> None:
+    """Declare the config and the options that change it."""
+    add = parser.add_argument
+    add("config", help="a config file")
+    add("--work-dir", help="for logs and checkpoints (default: work_dirs/ and the config's name)")
+    add("--cfg-options", nargs="+", action=_Overrides, metavar="KEY=VALUE", help="override keys")
+    if launcher:
+        add("--launcher", choices=["none", "pytorch", "slurm", "mpi"], default="none")
+        add("--local-rank", "--local_rank", type=int, default=0, help=argparse.SUPPRESS)
+
+
+def read_config(args: argparse.Namespace) -> Config:
+    """The config that the arguments describe."""
+    require_training()
+    from mmdvln.engine.launch import load_config
+
+    config = load_config(args.config, args.cfg_options, args.work_dir)
+    if "launcher" in args:
+        os.environ.setdefault("LOCAL_RANK", str(args.local_rank))
+        config.launcher = args.launcher
+    return config
+
+
+def require_training() -> None:
+    if importlib.util.find_spec("mmpose") is None:
+        raise SystemExit('mmdvln: this needs MMPose; in a checkout, run pip install ".[train]"')
+    import mmdvln.compat  # noqa: F401

@@ -1,0 +1,7 @@
+"""The training loop, its checkpoints and an optimizer, registered with MMPose."""
+
+from mmdvln.engine.checkpoint import PlainCheckpointHook
+from mmdvln.engine.loop import FaceTrainLoop
+from mmdvln.engine.muon import ConvMuon
+
+__all__ = ["ConvMuon", "FaceTrainLoop", "PlainCheckpointHook"]

@@ -1,0 +1,67 @@
+"""Train for a number of batches, and resume without replaying the data."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from mmengine.optim import OptimWrapper
+from mmengine.runner import IterBasedTrainLoop, Runner
+from mmpose.registry import LOOPS
+from torch import nn
+
+from mmdvln.datasets import MultiDatasetSampler
+from mmdvln.engine.graph import GraphedStep
+from mmdvln.models import DANet
+
+
+@LOOPS.register_module()
+class FaceTrainLoop(IterBasedTrainLoop):
+    """``IterBasedTrainLoop`` that tells a ``MultiDatasetSampler`` where the run stands.
+
+    Args:
+        cuda_graph: On a single GPU, replay DA-Net's step as a CUDA graph. A small network is
+            otherwise limited by launching its kernels. It has no effect anywhere else.
+        **kwargs: As for ``IterBasedTrainLoop``.
+    """
+
+    def __init__(self, runner: Runner, dataloader: Any, cuda_graph: bool = False, **kwargs: Any):
+        super().__init__(runner, dataloader, **kwargs)
+        del self.dataloader_iterator  # it began before the position was known
+        self.cuda_graph = cuda_graph
+
+    def run(self) -> nn.Module:
+        runner, sampler = self.runner, self.dataloader.sampler
+        if not isinstance(sampler, MultiDatasetSampler) or sampler.epoch_size:
+            raise ValueError("FaceTrainLoop needs a MultiDatasetSampler with no epoch_size")
+        sampler.start = self._iter * self.dataloader.batch_size
+        sampler.total = self._max_iters * self.dataloader.batch_size
+        on_gpu = next(runner.model.parameters()).is_cuda
+        self.dataloader.pin_memory = on_gpu
+        plain = type(runner.model) is DANet and type(runner.optim_wrapper) is OptimWrapper
+        graphed = self.cuda_graph and on_gpu and plain
+        step = GraphedStep(runner.model) if graphed else runner.model.train_step
+
+        runner.call_hook("before_train")
+        runner.call_hook("before_train_epoch")
+        runner.model.train()
+        batches = iter(self.dataloader)
+        while self._iter < self._max_iters and not self.stop_training:
+            where = {"batch_idx": self._iter, "data_batch": next(batches)}
+            runner.call_hook("before_train_iter", **where)
+            outputs = step(where["data_batch"], optim_wrapper=runner.optim_wrapper)
+            if not math.isfinite(outputs["loss"].item()):
+                raise FloatingPointError(
+                    f"The loss is not finite at iteration {self._iter + 1}. The last checkpoint "
+                    "is sound; try a lower learning rate."
+                )
+            runner.call_hook("after_train_iter", **where, outputs=outputs)
+            self._iter += 1
+            self._decide_current_val_interval()
+            due = self._iter % self.val_interval == 0 or self._iter == self._max_iters
+            if runner.val_loop is not None and self._iter >= self.val_begin and due:
+                runner.val_loop.run()
+                runner.model.train()
+        runner.call_hook("after_train_epoch")
+        runner.call_hook("after_train")
+        return runner.model
