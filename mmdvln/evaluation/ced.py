@@ -55,7 +55,9 @@ def plot_ced(
     baselines = _curves(runs, f"mean_shape_{measure}")
 
     columns, rows = min(len(panels), _COLUMNS), math.ceil(len(panels) / _COLUMNS)
-    figure = Figure(figsize=(5 * columns, 4 * rows), dpi=120, layout="constrained")
+    figure = Figure(
+        figsize=(5 * columns, (4.2 + 0.25 * len(runs)) * rows), dpi=120, layout="constrained"
+    )
     steps = np.linspace(0, limit, 501)
     for index, key in enumerate(panels):
         axes = figure.add_subplot(rows, columns, index + 1)
@@ -69,7 +71,8 @@ def plot_ced(
         axes.set_xlabel(f"Error ({measure.replace('_', ' ')})")
         axes.grid(alpha=0.3)
         # Named outright, since Matplotlib would hide a label that starts with an underscore.
-        axes.legend(axes.lines, [line.get_label() for line in axes.lines], fontsize="small")
+        labels = [str(line.get_label()) for line in axes.lines]
+        axes.legend(axes.lines, labels, loc="upper center", bbox_to_anchor=(0.5, -0.16))
     picture = io.BytesIO()
     figure.savefig(picture, format=Path(path).suffix[1:].lower())
     write_whole(path, picture.getvalue())
