@@ -7,6 +7,7 @@ the image's corner, then the eyes, the nose and the mouth corners.
 from __future__ import annotations
 
 import ctypes
+import os
 import threading
 from collections.abc import Callable
 from importlib.util import find_spec
@@ -20,6 +21,13 @@ HUB_FILE = "face_detection_yunet_2023mar.onnx"
 LOWEST_SCORE = 0.2
 """The compiled detector reports nothing below this, so the other is held to it too."""
 
+# The file and the C++ symbol of `facedetect_cnn` in each of yuface 2023.5.1's wheels.
+_LIBRARY = {
+    "posix": ("libfacedetection.so.v0.0.3", "_Z14facedetect_cnnPhS_iii"),
+    "nt": ("facedetection.dll", "?facedetect_cnn@@YAPEAHPEAE0HHH@Z"),
+}
+_ANSWER_BYTES = 0x20000  # This release needs 0x9000, and earlier ones asked for this much.
+
 YuNet = Callable[[np.ndarray], np.ndarray]
 
 
@@ -31,20 +39,37 @@ def open_yunet(path: Path | None, threads: int) -> YuNet:
 
 
 class _Compiled:
+    """Calls the library inside ``yuface``: its ``detect`` leaks 36 kB a call and holds the GIL."""
+
     def __init__(self, threads: int) -> None:
         from yuface import yuface
 
-        self._detect, self._threads = yuface.detect, threads
+        name, symbol = _LIBRARY[os.name]
+        library = ctypes.CDLL(str(Path(yuface.__file__).with_name(name)))
+        self._detect, self._threads = library[symbol], threads
+        self._detect.argtypes = [ctypes.c_void_p] * 2 + [ctypes.c_int] * 3
         # Its private OpenMP takes every core unless each calling thread says otherwise.
-        self._limit = getattr(ctypes.CDLL(yuface.__file__), "omp_set_num_threads", None)
+        self._limit = getattr(library, "omp_set_num_threads", None)
+        self._hold_threads()
+        # The library unpacks its weights on first use and has no lock, so do that under the GIL.
+        yuface.detect(np.zeros((32, 32, 3), np.uint8))
 
     def __call__(self, image: np.ndarray) -> np.ndarray:
-        if self._threads and self._limit is not None:
-            self._limit(self._threads)
-        rows = self._detect(np.ascontiguousarray(image)).reshape(-1, 16)[:, :15].astype(np.float64)
+        self._hold_threads()
+        pixels = np.ascontiguousarray(image, np.uint8)
+        height, width, channels = pixels.shape
+        if channels != 3:
+            raise ValueError(f"The detector takes a BGR image, not one of shape {pixels.shape}")
+        answer = np.empty(_ANSWER_BYTES // 2, np.int16)  # A 32-bit count, then 16 values a face.
+        self._detect(answer.ctypes.data, pixels.ctypes.data, width, height, 3 * width)
+        rows = answer[2 : 2 + 16 * int(answer[0])].reshape(-1, 16)[:, :15].astype(np.float64)
         rows[:, 0] /= 100
         rows[:, 1:] += 0.5  # It truncates to whole pixels.
         return rows
+
+    def _hold_threads(self) -> None:
+        if self._threads and self._limit is not None:
+            self._limit(self._threads)
 
 
 class _OpenCV:

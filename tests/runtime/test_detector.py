@@ -1,4 +1,7 @@
+import mmap
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from types import SimpleNamespace
 
 import cv2
@@ -99,6 +102,32 @@ def test_bad_detector_files(tmp_path, content):
 def test_tiny_images_have_no_faces(shape):
     pytest.importorskip("yuface")
     assert Detector()(np.full((*shape, 3), 128, np.uint8)) == []
+
+
+def test_the_library_gives_what_yufaces_own_call_gives_in_any_thread(real_data):
+    yuface = pytest.importorskip("yuface").yuface
+    paths = sorted((real_data / "photos").glob("*.jpg"))[:12]
+    images = [cv2.resize(cv2.imread(str(path)), (75, 90)) for path in paths]
+    images.append(np.vstack([np.hstack(images[:3]), np.hstack(images[3:6])])[:, 1:])
+    with ThreadPoolExecutor(4) as pool:
+        found = list(pool.map(yunet.open_yunet(None, 1), images))
+    assert len(found[-1]) > 3
+    for image, rows in zip(images, found, strict=True):
+        own = yuface.detect(np.ascontiguousarray(image)).reshape(-1, 16)
+        assert_allclose(rows, np.column_stack([own[:, 0] / 100, own[:, 1:15] + 0.5]))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_detecting_does_not_leak():
+    def address_space():
+        return int(Path("/proc/self/statm").read_text().split()[0]) * mmap.PAGESIZE
+
+    pytest.importorskip("yuface")
+    detect, image = yunet.open_yunet(None, 1), np.zeros((32, 32, 3), np.uint8)
+    before = address_space()
+    for _ in range(1500):
+        detect(image)
+    assert address_space() - before < 10e6
 
 
 def use_hub(monkeypatch, download):
