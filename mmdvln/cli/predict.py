@@ -22,6 +22,8 @@ from mmdvln.runtime.drawing import draw_faces
 from mmdvln.runtime.landmarker import Landmarker
 from mmdvln.runtime.tracker import Tracker
 
+_DRAWN_IMAGES = frozenset({".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"})
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the command's options."""
@@ -124,7 +126,7 @@ class _Job:
         self, sources: Sequence[Source], drawings: Sequence[Path | None], write: Write
     ) -> None:
         hidden = self.args.quiet or len(sources) == 1
-        with tqdm(sources, unit="file", delay=1, disable=hidden) as progress:
+        with tqdm(sources, unit="file", disable=hidden) as progress:
             for source, drawing in zip(progress, drawings, strict=True):
                 try:
                     (self._video if source.is_video else self._image)(source, drawing, write)
@@ -196,16 +198,19 @@ def _drawings(sources: Sequence[Source], draw: Path | None) -> list[Path | None]
     if not draw.is_dir() and (suffix in IMAGE_SUFFIXES or suffix in VIDEO_SUFFIXES):
         if len(sources) > 1:
             raise ValueError(f"{draw}: with several inputs, --draw is a folder")
-        allowed = WRITABLE_SUFFIXES if sources[0].is_video else IMAGE_SUFFIXES
+        allowed = WRITABLE_SUFFIXES if sources[0].is_video else _DRAWN_IMAGES
         if suffix not in allowed:
             raise ValueError(f"{draw}: this input is drawn as one of {', '.join(sorted(allowed))}")
         return [draw]
-    return [
-        draw / f"{source.name}.mp4"
-        if source.is_video and source.name.suffix.lower() not in WRITABLE_SUFFIXES
-        else draw / source.name
-        for source in sources
-    ]
+    return [draw / _drawn_name(source) for source in sources]
+
+
+def _drawn_name(source: Source) -> str:
+    """The source's own name, with a suffix added if its format cannot be written."""
+    suffix = source.name.suffix.lower()
+    if source.is_video:
+        return f"{source.name}{'' if suffix in WRITABLE_SUFFIXES else '.mp4'}"
+    return f"{source.name}{'' if suffix in _DRAWN_IMAGES else '.png'}"
 
 
 def _check_outputs(

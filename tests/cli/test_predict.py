@@ -102,6 +102,13 @@ def test_drawings_mirror_the_folder_and_are_not_read_back(predict):
     assert Path("in/drawn/sub/顔.PNG").exists()
 
 
+def test_a_format_that_cannot_be_written_is_drawn_as_png(predict):
+    Image.open("in/a.png").save("b.gif")
+    Image.open("in/a.png").save("scan", "JPEG")
+    assert predict("b.gif", "scan", "--draw", "drawn")[0] == 0
+    assert sorted(path.name for path in Path("drawn").iterdir()) == ["b.gif.png", "scan.png"]
+
+
 def test_a_video(predict):
     write_clip("clip.avi")
     status, records, _ = predict("clip.avi", "--draw", "drawn.mp4", "--max-frames", "5")
