@@ -1,0 +1,69 @@
+"""Error through Landmarker: on 300-W and MERL-RAV beside dlib, and in every markup."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Iterator
+
+import numpy as np
+
+from benchmarks import samples as data
+from benchmarks.setting import figure, label, options, percent, start, table
+from mmdvln import Landmarker
+from mmdvln.measures import failure_rate, mean_error
+
+
+def beside_dlib(args: argparse.Namespace) -> Iterator[list[str]]:
+    w300, merl = data.load_set(args, "ibug68"), data.load_set(args, "merl68")
+
+    def row(name: str, on_300w: list, on_merl: list) -> list[str]:
+        pupil = data.errors(on_300w, w300, "inter_pupil")
+        diagonal = data.errors(on_merl, merl, "box_diagonal")
+        parts = [pupil[data.subsets(w300) == part] for part in ("common", "challenging")]
+        parts += [pupil, diagonal[data.subsets(merl) == "frontal"], diagonal]
+        return [name, *(percent(mean_error(part)) for part in parts)]
+
+    for model in args.models:
+        find = Landmarker(model)
+        yield row(label(model), *(data.from_box(find, faces, "ibug68") for faces in (w300, merl)))
+    if dlib := data.open_dlib(args):
+        yield row("dlib", data.from_dlib(dlib, w300), data.from_dlib(dlib, merl))
+
+
+def every_markup(args: argparse.Namespace) -> Iterator[list[object]]:
+    for model in args.models:
+        find = Landmarker(model)
+        for markup in (name for name in data.SETS if name in find.markups):
+            faces = data.load_set(args, markup)
+            detected = data.from_detector(find, faces, markup)
+            # Five points do not outline a face, so they give no true box.
+            boxed = [None] * len(faces) if markup == "mtfl5" else data.from_box(find, faces, markup)
+            given, rough = (data.errors(a, faces, "box_diagonal") for a in (boxed, detected))
+            found = np.isfinite(rough)
+            yield [
+                label(model),
+                f"`{markup}`",
+                data.SETS[markup][1] + (" (val)" if markup == "mtfl5" else ""),
+                len(faces),
+                percent(mean_error(data.errors(boxed, faces, "inter_ocular"))),
+                percent(mean_error(given)),
+                percent(failure_rate(given, 0.05), 1),
+                percent(found.mean(), 1),
+                percent(mean_error(rough)),
+                figure(100 * (mean_error(rough) / mean_error(given[found]) - 1), 1, "%"),
+            ]
+
+
+def run(args: argparse.Namespace) -> None:
+    table(
+        "`ibug68`: 300-W by the inter-pupil distance, MERL-RAV by the box diagonal",
+        ["", "300-W common", "challenging", "full", "MERL-RAV frontal", "all"],
+        beside_dlib(args),
+    )
+    header = ["Model", "Markup", "Set", "Faces", "Inter-ocular", "Box diagonal", "Over 5%"]
+    header += ["Detected", "Box diagonal, detected", "Loss against the true box"]
+    table("Every markup", header, every_markup(args))
+
+
+if __name__ == "__main__":
+    start(options(__doc__, ["dlib"]), run)

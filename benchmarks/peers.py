@@ -1,0 +1,107 @@
+"""dlib and MediaPipe, which only the benchmarks need."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+from benchmarks.boxes import best_match
+
+DLIB_MODEL = Path("/usr/share/dlib/shape_predictor_68_face_landmarks.dat")
+
+
+class Dlib:
+    """dlib's HOG detector and 68-point predictor. Both get grey images, their faster input."""
+
+    def __init__(self, model: str | Path) -> None:
+        import dlib
+
+        if not Path(model).is_file():
+            raise FileNotFoundError(f"{model}: no such file; install libdlib-data or name it")
+        self._rectangle = dlib.rectangle
+        self._detector = dlib.get_frontal_face_detector()
+        self.predictor = dlib.shape_predictor(str(model))
+
+    def rectangle(self, box: np.ndarray) -> Any:
+        """A box in the type that ``predictor`` takes."""
+        return self._rectangle(*(round(value) for value in box.tolist()))
+
+    def detect(self, image: np.ndarray, upsample: int = 0) -> list[np.ndarray]:
+        """The detector's boxes in a BGR image."""
+        found = self._detector(grey(image), upsample)
+        return [np.array([r.left(), r.top(), r.right(), r.bottom()], float) for r in found]
+
+    def points(self, image: np.ndarray, box: np.ndarray) -> np.ndarray:
+        """The (68, 2) points from a box of the detector's kind."""
+        shape = self.predictor(grey(image), self.rectangle(box))
+        return np.array([(point.x, point.y) for point in shape.parts()], float)
+
+    def photo(self, image: np.ndarray) -> list[Any]:
+        """Every face's points, left in dlib's own type."""
+        pixels = grey(image)
+        return [self.predictor(pixels, found) for found in self._detector(pixels, 0)]
+
+
+class DlibBoxes:
+    """Gives dlib the kind of box that it was trained on, for faces that it misses too.
+
+    Args:
+        examples: Images, each with a face's landmark box, to learn the detector's box from.
+    """
+
+    def __init__(self, dlib: Dlib, examples: Iterable[tuple[np.ndarray, np.ndarray]]) -> None:
+        self.dlib = dlib
+        offsets = []
+        for image, box in examples:
+            if (found := self._detected(image, box)) is not None:
+                centre, side = _square(box)
+                offsets.append((found - centre) / side)
+        if not offsets:
+            raise ValueError("dlib's detector found none of the training faces")
+        self._offset = np.median(offsets, axis=0)
+
+    def typical(self, box: np.ndarray) -> np.ndarray:
+        """Where the detector puts its box, in the median, for this landmark box."""
+        centre, side = _square(box)
+        return centre + side * self._offset
+
+    def points(self, image: np.ndarray, box: np.ndarray) -> np.ndarray:
+        """The points of the face in a landmark box: from its detection, or else ``typical``."""
+        found = self._detected(image, box)
+        return self.dlib.points(image, self.typical(box) if found is None else found)
+
+    def _detected(self, image: np.ndarray, box: np.ndarray) -> np.ndarray | None:
+        found = self.dlib.detect(image, upsample=int(_square(box)[1] < 100))
+        index = best_match(found, box)
+        return None if index is None else found[index]
+
+
+class FaceMesh:
+    """MediaPipe's face mesh, following one face or taking each image anew."""
+
+    def __init__(self, video: bool) -> None:
+        import mediapipe
+
+        self._mesh = mediapipe.solutions.face_mesh.FaceMesh(static_image_mode=not video)
+
+    def photo(self, image: np.ndarray) -> list[Any]:
+        """The face's points, left in MediaPipe's own type; empty if there is none."""
+        return self._mesh.process(cv2.cvtColor(image, cv2.COLOR_BGR2RGB)).multi_face_landmarks or []
+
+    def points(self, image: np.ndarray) -> list[np.ndarray]:
+        """The face's (468, 2) points in pixels, in a list like ``photo``'s."""
+        size = image.shape[1::-1]
+        return [np.array([(p.x, p.y) for p in f.landmark]) * size - 0.5 for f in self.photo(image)]
+
+
+def grey(image: np.ndarray) -> np.ndarray:
+    """A BGR image in grey."""
+    return cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
+
+
+def _square(box: np.ndarray) -> tuple[np.ndarray, float]:
+    return np.tile((box[:2] + box[2:]) / 2, 2), float((box[2:] - box[:2]).max())

@@ -1,0 +1,85 @@
+"""The benchmarks' own measures, on inputs whose answers are known."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from benchmarks import clips, robustness, video
+from benchmarks.boxes import best_match
+from benchmarks.eyes import openings
+from benchmarks.samples import Sample, errors
+from mmdvln.formats import LabelledFace
+from mmdvln.geometry import tight_box
+from mmdvln.markups import get_markup
+from tests.runtime import dots
+
+FACE = (150.3, 110.6, 100, 15)
+
+
+@pytest.fixture(scope="module")
+def sample():
+    points = dots.truth(*FACE)
+    label = LabelledFace(Path("a.png"), points, np.ones(68, bool), get_markup("ibug68"))
+    return Sample(dots.scene(FACE), points, label)
+
+
+def red_dot(image):
+    weights = (image[..., 2].astype(float) - 80).clip(0)
+    return [(weights * axis).sum() / weights.sum() for axis in np.indices(weights.shape)[::-1]]
+
+
+def red_dot_from(points):
+    shape = np.c_[dots.shape(get_markup("ibug68")), np.ones(68)]
+    return np.r_[dots.DOTS[0], 1] @ np.linalg.lstsq(shape, points, rcond=None)[0]
+
+
+@pytest.mark.parametrize("condition", ["Face of 64 px", "Face of 32 px", "Rolled 45 degrees"])
+def test_labels_move_with_the_pixels(sample, condition):
+    changed = robustness.CONDITIONS[condition](sample)
+    assert_allclose(red_dot(changed.image), red_dot_from(changed.points), atol=0.15)
+
+
+def test_a_clips_frames_follow_its_views(sample):
+    stage, views = clips.stage(sample), clips.views("shake", 4)
+    for frame, view in zip(clips.frames(stage, views), views, strict=True):
+        assert_allclose(red_dot(frame), red_dot_from(clips.project(stage.points, view)), atol=0.2)
+
+
+@pytest.mark.parametrize("motion", ["sway", "shake", "turn"])
+@pytest.mark.parametrize("delay", [0, 0.5])
+def test_lag_is_the_delay(sample, motion, delay):
+    stage, views = clips.stage(sample), clips.views(motion, 60)
+    late = (clips.MOTIONS[motion]((index - delay) / clips.FPS) for index in range(60))
+    answers = iter([[], *([clips.project(stage.points, view)] for view in [*late][1:])])
+    track = video.follow(lambda *_: next(answers), stage, [None] * 60, views)
+    assert np.isnan(track[0]).all()
+    assert video.lag(track, views) == pytest.approx(delay, abs=0.03)
+    assert (video.jitter(track) < 1e-6) == (delay == 0)
+
+
+def test_jitter_of_white_noise():
+    track = np.random.default_rng(0).normal(0, 0.3, (200, 68, 2))
+    assert video.jitter(track) == pytest.approx(0.6, rel=0.02)
+    assert np.isnan(video.lag(track, clips.views("still", 200)))
+
+
+def test_a_missed_face_has_no_error(sample):
+    diagonal = np.hypot(*(sample.box[2:] - sample.box[:2]))
+    found = errors([sample.points + (3, 4), None], [sample] * 2, "box_diagonal")
+    assert_allclose(found, [5 / diagonal, np.nan])
+    assert np.isnan(errors([None], [sample], "box_diagonal")).all()
+
+
+def test_best_match(sample):
+    box = tight_box(sample.points)
+    assert best_match([box + 200, box + 20, box + 5], box) == 2
+    assert best_match([box + 70], box) is None and best_match([], box) is None
+
+
+def test_openings():
+    points = np.zeros((68, 2))
+    points[36:42] = [(0, 0), (3, -1), (7, -2), (10, 0), (7, 2), (3, 1)]
+    points[42:48, 0] = points[36:42, 0]
+    assert_allclose(openings(points), [0.3, 0])
