@@ -68,7 +68,8 @@ def _lines(report: Report, int8: bool) -> Iterator[str]:
     inputs = "validation faces" if report.real_faces else "random images"
     yield f"float32 is within {report.distance:.2g} px of PyTorch on {inputs}"
     for name, (before, after) in report.errors.items():
-        yield f"{name}: error {before:.5f} in float32, {after:.5f} in int8 ({after / before - 1:+.2%})"
+        change = after / before - 1
+        yield f"{name}: error {before:.5f} in float32, {after:.5f} in int8 ({change:+.2%})"
     if report.errors:
         cost = sum(after / before - 1 for before, after in report.errors.values())
         cost /= len(report.errors)

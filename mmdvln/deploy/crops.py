@@ -1,0 +1,103 @@
+"""The crops that an export is calibrated and checked on."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+import torch
+from mmengine.config import Config
+from mmpose.registry import DATASETS
+
+from mmdvln.deploy.describe import STANDARDIZE, find_step
+from mmdvln.models import DANet
+from mmdvln.runtime.metadata import ModelInfo
+
+
+class Crop(NamedTuple):
+    """A labelled face, cut as the runtime cuts it.
+
+    Attributes:
+        image: 8-bit BGR, of the model's input size.
+        markup: The name of its labels' markup.
+        points: ``(K, 2)`` in the crop's pixels; NaN where a point is hidden or unlabelled.
+        diagonal: Its box's diagonal, in the crop's pixels.
+    """
+
+    image: np.ndarray
+    markup: str
+    points: np.ndarray
+    diagonal: float
+
+    def errors(self, found: np.ndarray) -> np.ndarray:
+        """``(K,)``: each point's distance from its label over the diagonal, or NaN."""
+        return np.linalg.norm(found - self.points, axis=1) / self.diagonal
+
+
+def missing_sets(config: Config, loader: str) -> list[str]:
+    """The folders that a loader names and that are not there."""
+    return [part["data_root"] for part in _parts(config, loader) if _absent(part)]
+
+
+def read_crops(config: Config, loader: str, info: ModelInfo, most: int) -> list[Crop]:
+    """Up to ``most`` faces, evenly spread, from each of a loader's sets that is there.
+
+    They go through the test pipeline as they are, and so through any decision. Only a model that
+    knows one side and has no decision gets them turned to that side.
+    """
+    steps = config.test_dataloader.dataset.pipeline
+    pipeline = [step for step in steps if step["type"] not in (STANDARDIZE, "JitterBox")]
+    if info.standardized and info.decision is None:
+        turn = find_step(config, "train_dataloader", STANDARDIZE) or {}
+        pipeline.insert(1, {**turn, "markups": list(info.standardized)})
+    crops = []
+    for part in _parts(config, loader):
+        if _absent(part):
+            continue
+        outer = config[loader].dataset
+        whole = {**outer, "datasets": [part]} if "datasets" in outer else part
+        # In test mode a set reads no teacher's labels and keeps no cache.
+        dataset = DATASETS.build({**whole, "pipeline": pipeline, "test_mode": True})
+        for index in np.linspace(0, len(dataset) - 1, min(most, len(dataset))).astype(int):
+            crops.append(_unpack(dataset[int(index)], info.input_size))
+    return crops
+
+
+def random_images(size: int, count: int) -> list[np.ndarray]:
+    """Seeded blotches of colour, which stand in where there are no faces."""
+    coarse = np.random.default_rng(0).integers(0, 256, (count, 12, 12, 3), np.uint8)
+    return [cv2.resize(image, (size, size), interpolation=cv2.INTER_CUBIC) for image in coarse]
+
+
+def as_inputs(model: DANet, info: ModelInfo, images: Sequence[np.ndarray]) -> torch.Tensor:
+    """BGR crops as one batch, normalised by the model's own preprocessor."""
+    if info.colour == "grey":
+        images = [cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)[..., None] for image in images]
+    planes = torch.from_numpy(np.stack(images)).permute(0, 3, 1, 2)
+    return model.data_preprocessor({"inputs": planes, "data_samples": []})["inputs"].contiguous()
+
+
+def _parts(config: Config, loader: str) -> list[dict]:
+    if not config.get(loader):
+        return []
+    dataset = config[loader].dataset
+    return list(dataset.get("datasets", [dataset]))
+
+
+def _absent(part: dict) -> bool:
+    return bool(part.get("data_root")) and not Path(part["data_root"]).is_dir()
+
+
+def _unpack(item: dict, size: int) -> Crop:
+    sample = item["data_samples"]
+    labels = sample.gt_instance_labels
+    labelled = labels.keypoint_weights[0, :, None].numpy() > 0
+    return Crop(
+        item["inputs"].expand(3, -1, -1).permute(1, 2, 0).contiguous().numpy(),
+        sample.markup.name,
+        np.where(labelled, labels.keypoint_labels[0].numpy() * size, np.nan),
+        sample.face_size * size,
+    )

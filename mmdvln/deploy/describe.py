@@ -1,0 +1,74 @@
+"""Read from a config and its model what the exported file must say about itself."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from mmengine.config import Config
+from mmpose.registry import TRANSFORMS
+
+from mmdvln.models import DANet, FlipArbiter
+from mmdvln.runtime.metadata import ModelInfo
+
+STANDARDIZE = "FlipStandardizeTransform"
+
+
+def describe(
+    config: Config,
+    model: DANet,
+    one_pass: bool = False,
+    name: str | None = None,
+    licence: str | None = None,
+) -> ModelInfo:
+    """The metadata. ``name`` and ``licence`` default to those in the config's ``model_card``."""
+    if one_pass and not isinstance(model, FlipArbiter):
+        raise ValueError(f"{config.filename}: --one-pass is for a FlipArbiter, and this has none")
+    step = find_step(config, "test_dataloader", "CropFace")
+    if step is None:
+        raise ValueError(f"{config.filename}: its test pipeline needs a CropFace to be exported")
+    crop = TRANSFORMS.build(step)
+    if crop.size != model.input_size:
+        raise ValueError(
+            f"{config.filename}: its test pipeline crops {crop.size} px, "
+            f"but its model takes {model.input_size}"
+        )
+    given = config.model.get("data_preprocessor") or {}
+    swapped = given.get("bgr_to_rgb") or given.get("rgb_to_bgr")
+    channels = 1 if crop.grey else 3
+    decision = ("caller" if one_pass else "graph") if isinstance(model, FlipArbiter) else None
+    card = config.get("model_card") or {}
+    return ModelInfo(
+        name=name or card.get("name") or Path(config.filename).stem,
+        licence=licence or card.get("licence") or "unstated",
+        markups=model.head.table.markups,
+        default_markup=model.head.markup().name,
+        input_size=crop.size,
+        padding=crop.padding,
+        colour="grey" if crop.grey else "rgb" if swapped else "bgr",
+        mean=given.get("mean") or (0.0,) * channels,
+        std=given.get("std") or (1.0,) * channels,
+        score_distance=model.head.score_distance,
+        standardized=_standardized(config, model),
+        decision=decision,
+    )
+
+
+def find_step(config: Config, loader: str, kind: str) -> dict[str, Any] | None:
+    """The config of the first transform of that type in a loader's pipeline."""
+    pipeline = config[loader].dataset.get("pipeline", ()) if config.get(loader) else ()
+    return next((step for step in pipeline if step["type"] == kind), None)
+
+
+def _standardized(config: Config, model: DANet) -> dict[str, str]:
+    if isinstance(model, FlipArbiter):
+        return dict.fromkeys(model.standardized, model.side)
+    step = find_step(config, "train_dataloader", STANDARDIZE)
+    if step is None:
+        return {}
+    turn = TRANSFORMS.build(step)
+    return {
+        markup.name: "right" if turn.sign > 0 else "left"
+        for markup in model.head.table.markups
+        if markup.flip and (turn.markups is None or markup.name in turn.markups)
+    }

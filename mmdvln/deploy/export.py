@@ -1,0 +1,155 @@
+"""From a config and a checkpoint to one checked model file."""
+
+from __future__ import annotations
+
+import pickle
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import cv2
+import numpy as np
+from mmdeploy.apis import build_task_processor
+from mmengine.config import Config
+from mmpose.registry import MODELS
+
+from mmdvln.configs import FOLDER
+from mmdvln.deploy import graph
+from mmdvln.deploy.calibration import Calibration, calibrate
+from mmdvln.deploy.crops import as_inputs, missing_sets, random_images, read_crops
+from mmdvln.deploy.describe import describe
+from mmdvln.deploy.int8 import mean_errors, quantize
+from mmdvln.deploy.parity import BATCHES, ParityError, check_parity
+from mmdvln.engine.launch import check_data
+from mmdvln.formats.output import claim
+from mmdvln.models import DANet, FlipArbiter
+from mmdvln.models.stored import find_checkpoint, save_half
+from mmdvln.runtime.metadata import ModelInfo
+
+_VALIDATION_FACES = 1000  # from each set
+_TRAINING_FACES = 64
+_INT8_BATCH = 8
+
+
+@dataclass
+class Report:
+    """What an export measured.
+
+    Attributes:
+        info: The file's metadata.
+        missing: The validation sets that were not there.
+        calibrations: The fit of each markup that had validation faces.
+        real_faces: Whether the comparison with PyTorch ran on faces, and not on random images.
+        distance: The largest distance of a float32 point from PyTorch's, in pixels.
+        errors: For int8, each markup's mean validation error in float32 and in int8.
+    """
+
+    info: ModelInfo
+    missing: list[str]
+    calibrations: dict[str, Calibration]
+    real_faces: bool
+    distance: float
+    errors: dict[str, tuple[float, float]] = field(default_factory=dict)
+
+
+def export(
+    config: Config,
+    checkpoint: str | Path,
+    out: str | Path,
+    *,
+    int8: bool = False,
+    one_pass: bool = False,
+    name: str | None = None,
+    licence: str | None = None,
+    weights_out: str | Path | None = None,
+) -> Report:
+    """Calibrate the scores, export, and check the result. A failure leaves older files whole.
+
+    Args:
+        checkpoint: A file, a work folder, or ``mmdvln://`` and the name of shipped weights.
+        int8: Quantize the trunk, with ranges from the config's training faces.
+        one_pass: For a ``FlipArbiter``, leave the mirroring to the caller.
+        weights_out: Also save the calibrated weights, as half-precision safetensors.
+    """
+    out = Path(out)
+    if weights_out is not None and Path(weights_out).suffix != ".safetensors":
+        raise ValueError(f"{weights_out}: the weights' name must end in .safetensors")
+    checkpoint = find_checkpoint(checkpoint)
+    if out.resolve() in (Path(checkpoint).resolve(), Path(config.filename).resolve()):
+        raise ValueError(f"{out}: the export would replace its own input")
+    if int8:
+        check_data(config, "train_dataloader")
+    with _beside(out) as folder, _beside(Path(weights_out or out)) as weights_folder:
+        model, deploy_config = load_model(config, checkpoint)
+        info = describe(config, model, one_pass, name, licence)
+        known = {markup.name for markup in info.markups}
+        crops = read_crops(config, "val_dataloader", info, _VALIDATION_FACES)
+        images = [crop.image for crop in crops] or random_images(info.input_size, sum(BATCHES))
+        labelled = [crop for crop in crops if crop.markup in known]
+        fits = calibrate(model, info, labelled)
+
+        traced, result = graph.trace(model, info, deploy_config, folder), folder / "result.onnx"
+        graph.save(traced, info, result)
+        try:
+            distance = check_parity(model, result, images)
+        except ParityError as error:
+            raise ParityError(f"{out} was not written: {error}") from None
+        report = Report(info, missing_sets(config, "val_dataloader"), fits, bool(crops), distance)
+
+        if int8:
+            before = mean_errors(result, labelled)
+            graph.save(quantize(traced, _batches(config, model, info), folder), info, result)
+            after = mean_errors(result, labelled)
+            report.errors = {markup: (before[markup], after[markup]) for markup in before}
+        if weights_out is not None:
+            save_half(model.state_dict(), weights_folder / "weights")
+            (weights_folder / "weights").replace(weights_out)
+        result.replace(out)
+    return report
+
+
+def load_model(config: Config, checkpoint: str) -> tuple[DANet, Config]:
+    """The model as MMDeploy's task processor builds it, and the deploy config that suits it."""
+    kind = MODELS.get(config.get("model", {}).get("type", "None"))
+    if not (isinstance(kind, type) and issubclass(kind, DANet)):
+        raise ValueError(f"{config.filename}: its model is no DANet or FlipArbiter")
+    file = "onnxruntime_arbiter.py" if issubclass(kind, FlipArbiter) else "onnxruntime.py"
+    deploy_config = Config.fromfile(FOLDER / "deploy" / file)
+    processor = build_task_processor(config, deploy_config, "cpu")
+    try:
+        model = processor.build_pytorch_model(checkpoint)
+        model.head.rows(*model.head.table.markups)  # raises if the checkpoint lacks one
+    except (ValueError, RuntimeError, EOFError, pickle.UnpicklingError) as error:
+        cause = str(error).partition("\n")[0] or "the file is empty"
+        raise ValueError(
+            f"{checkpoint} cannot be loaded into {config.filename}: {cause}"
+        ) from error
+    if damaged := [key for key, value in model.state_dict().items() if not value.isfinite().all()]:
+        raise ValueError(f"{checkpoint}: {damaged[0]} is not finite; the training diverged")
+    return model, deploy_config
+
+
+def _batches(config: Config, model: DANet, info: ModelInfo) -> Iterator[np.ndarray]:
+    """Training faces from every set, shuffled, with every other one mirrored."""
+    crops = read_crops(config, "train_dataloader", info, _TRAINING_FACES)
+    if not crops:
+        raise ValueError(f"{config.filename}: int8 needs training faces, and it names none")
+    order = np.random.default_rng(0).permutation(len(crops))
+    images = [cv2.flip(crops[i].image, 1) if i % 2 else crops[i].image for i in order]
+    for start in range(0, len(images), _INT8_BATCH):
+        yield as_inputs(model, info, images[start : start + _INT8_BATCH]).numpy()
+
+
+@contextmanager
+def _beside(path: Path) -> Iterator[Path]:
+    """A scratch folder from which a file can be renamed to ``path``."""
+    try:
+        claim(path, overwrite=True)
+        scratch = tempfile.TemporaryDirectory(prefix=".mmdvln-", dir=path.parent)
+    except OSError as error:
+        cause = error.strerror or "it is not a regular file"
+        raise OSError(f"{path} cannot be written: {cause}") from error
+    with scratch as folder:
+        yield Path(folder)

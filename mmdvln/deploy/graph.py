@@ -1,0 +1,84 @@
+"""From a model to an ONNX graph whose ``rows`` input picks the points."""
+
+from __future__ import annotations
+
+import warnings
+from pathlib import Path
+
+import numpy as np
+import onnx
+import onnxruntime
+import torch
+from mmdeploy.apis.core.pipeline_manager import no_mp
+from mmdeploy.apis.onnx import export
+from mmdeploy.utils import get_backend, get_onnx_config
+from mmengine.config import Config
+from torch import Tensor, nn
+
+from mmdvln.models import DANet
+from mmdvln.runtime.metadata import METADATA_KEY, ModelInfo
+
+
+class RowsModel(nn.Module):
+    """What the file computes. MMDeploy's own wrapper passes a model nothing but the crops."""
+
+    def __init__(self, model: DANet, info: ModelInfo) -> None:
+        super().__init__()
+        self.model = model
+        self.one_pass = info.decision == "caller"
+        self.eval()
+
+    def forward(self, inputs: Tensor, rows: Tensor) -> tuple[Tensor, ...]:
+        if self.one_pass:
+            return self.model.one_pass(inputs, rows)
+        return self.model._forward(inputs, None, rows)
+
+
+def trace(model: DANet, info: ModelInfo, deploy_config: Config, folder: Path) -> onnx.ModelProto:
+    """Export through MMDeploy, and fold whatever depends on neither input."""
+    options = get_onnx_config(deploy_config)
+    axes = {name: dict(axis) for name, axis in options.dynamic_axes.items()}
+    axes["rows"] = {0: "count"}
+    for name in ("points", "scores"):
+        axes[name][1] = "count"
+    inputs = torch.zeros(2, info.channels, info.input_size, info.input_size)
+    # The tracer warns of each size that becomes a constant. The parity check settles whether any
+    # should not have.
+    with no_mp(), warnings.catch_warnings(action="ignore"):
+        export(
+            RowsModel(model, info),
+            (inputs, torch.tensor(info.rows())),
+            str(folder / "traced"),
+            backend=get_backend(deploy_config),
+            context_info={"deploy_cfg": deploy_config},
+            input_names=[*options.input_names, "rows"],
+            output_names=options.output_names,
+            opset_version=options.opset_version,
+            dynamic_axes=axes,
+            keep_initializers_as_inputs=False,
+        )
+    settings = onnxruntime.SessionOptions()
+    # The basic level writes standard operators only, the same on every processor.
+    settings.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+    settings.optimized_model_filepath = str(folder / "folded.onnx")
+    onnxruntime.InferenceSession(folder / "traced.onnx", settings, ["CPUExecutionProvider"])
+    return onnx.load(settings.optimized_model_filepath)
+
+
+def save(graph: onnx.ModelProto, info: ModelInfo, path: Path) -> None:
+    """Write a graph with its metadata, and with the default markup as the default ``rows``."""
+    final = onnx.ModelProto()
+    final.CopyFrom(graph)
+    final.graph.initializer.append(
+        onnx.numpy_helper.from_array(np.array(info.rows(), np.int64), "rows")
+    )
+    # Inferred shapes would be rebuilt on loading, and ONNX Runtime lists every domain it knows.
+    del final.graph.value_info[:]
+    standard = next(entry.version for entry in final.opset_import if not entry.domain)
+    del final.opset_import[:]
+    final.opset_import.add(domain="", version=standard)
+    points = final.graph.output[0].type.tensor_type.shape
+    points.dim[2].dim_value = 2
+    onnx.helper.set_model_props(final, {METADATA_KEY: info.to_json()})
+    onnx.checker.check_model(final)
+    onnx.save(final, path)

@@ -1,0 +1,66 @@
+"""Static int8 for the trunk, and what it costs."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+import onnx
+from onnxruntime import quantization
+
+from mmdvln.deploy.crops import Crop
+from mmdvln.runtime.landmarker import Landmarker
+from mmdvln.runtime.model import Model
+
+# The tracer names a node by the modules that it ran in, and numbers a module's later calls.
+_TRUNK = re.compile(r"/(backbone|neck|decision_backbone)(_\d+)?/")
+_OPERATORS = ["Conv", "Gemm", "MatMul", "Add", "Relu", "Clip", "MaxPool", "Resize"]
+
+
+class _Batches(quantization.CalibrationDataReader):
+    def __init__(self, batches: Iterable[np.ndarray]) -> None:
+        self._batches = iter(batches)
+
+    def get_next(self) -> dict[str, np.ndarray] | None:
+        batch = next(self._batches, None)
+        return None if batch is None else {"input": batch, "rows": np.zeros(1, np.int64)}
+
+
+def quantize(
+    graph: onnx.ModelProto, batches: Iterable[np.ndarray], folder: Path
+) -> onnx.ModelProto:
+    """Quantize the backbones and the neck, with ranges from batches of normalised crops.
+
+    Weights get 7 bits. Without VNNI, x86 adds two 8-bit products in a 16-bit sum that saturates,
+    and 2 x 255 x 64 is the most that fits.
+    """
+    onnx.save(graph, folder / "plain.onnx")
+    quantization.quantize_static(
+        folder / "plain.onnx",
+        folder / "quantized.onnx",
+        _Batches(batches),
+        quant_format=quantization.QuantFormat.QDQ,
+        op_types_to_quantize=_OPERATORS,
+        nodes_to_exclude=[node.name for node in graph.graph.node if not _TRUNK.search(node.name)],
+        per_channel=True,
+        reduce_range=True,
+        activation_type=quantization.QuantType.QUInt8,
+        weight_type=quantization.QuantType.QInt8,
+        extra_options={"CalibMovingAverage": True},
+    )
+    return onnx.load(folder / "quantized.onnx")
+
+
+def mean_errors(path: Path, crops: Sequence[Crop]) -> dict[str, float]:
+    """Each markup's mean error over the box's diagonal, as ``Landmarker`` gives it."""
+    info, find = Model(path).info, Landmarker(path)
+    centre, half = (info.input_size - 1) / 2, info.input_size / info.padding / 2
+    box = (centre - half, centre - half, centre + half, centre + half)  # its crop is the image
+    errors = defaultdict(list)
+    for crop in crops:
+        (face,) = find(crop.image, boxes=[box], markup=crop.markup)
+        errors[crop.markup].append(np.nanmean(crop.errors(face.points)))
+    return {name: float(np.mean(values)) for name, values in errors.items()}
