@@ -59,7 +59,7 @@ def project(points: np.ndarray, homography: np.ndarray) -> np.ndarray:
 def load_stages(args: argparse.Namespace, count: int) -> list[Sample]:
     """Whole test photos, or 300-W's validation faces, each as a ``stage``."""
     if args.split == "test":
-        return [stage(s) for s in load(args.data / "photos", "all", args.limit or count)]
+        return [stage(s) for s in load(args.data / "photos", "all", args.limit or count, "ibug68")]
     return [stage(s) for s in load(args.data / "300w", "val", args.limit or count)]
 
 

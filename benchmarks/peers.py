@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from benchmarks.boxes import best_match
+from mmdvln.geometry import tight_box
 
 DLIB_MODEL = Path("/usr/share/dlib/shape_predictor_68_face_landmarks.dat")
 
@@ -50,31 +51,39 @@ class DlibBoxes:
     """Gives dlib the kind of box that it was trained on, for faces that it misses too.
 
     Args:
-        examples: Images, each with a face's landmark box, to learn the detector's box from.
+        examples: Images, each with a face's 68 true points, to learn the detector's box from.
     """
 
     def __init__(self, dlib: Dlib, examples: Iterable[tuple[np.ndarray, np.ndarray]]) -> None:
         self.dlib = dlib
-        offsets = []
-        for image, box in examples:
-            if (found := self._detected(image, box)) is not None:
-                centre, side = _square(box)
+        features, offsets = [], []
+        for image, truth in examples:
+            if (found := self.detected(image, tight_box(truth))) is not None:
+                centre, side = _square(tight_box(truth))
+                features.append(_features(truth))
                 offsets.append((found - centre) / side)
         if not offsets:
             raise ValueError("dlib's detector found none of the training faces")
+        self._map = np.linalg.lstsq(np.array(features), np.array(offsets), rcond=None)[0]
         self._offset = np.median(offsets, axis=0)
 
-    def typical(self, box: np.ndarray) -> np.ndarray:
-        """Where the detector puts its box, in the median, for this landmark box."""
+    def shifted(self, box: np.ndarray) -> np.ndarray:
+        """The detector's median box for a landmark box. It sits badly on a turned face."""
         centre, side = _square(box)
         return centre + side * self._offset
 
-    def points(self, image: np.ndarray, box: np.ndarray) -> np.ndarray:
-        """The points of the face in a landmark box: from its detection, or else ``typical``."""
-        found = self._detected(image, box)
-        return self.dlib.points(image, self.typical(box) if found is None else found)
+    def typical(self, truth: np.ndarray) -> np.ndarray:
+        """Where the detector would put its box for a face with these true points."""
+        centre, side = _square(tight_box(truth))
+        return centre + side * _features(truth) @ self._map
 
-    def _detected(self, image: np.ndarray, box: np.ndarray) -> np.ndarray | None:
+    def points(self, image: np.ndarray, truth: np.ndarray) -> np.ndarray:
+        """dlib's points for a labelled face: from its detection, or else from ``typical``."""
+        found = self.detected(image, tight_box(truth))
+        return self.dlib.points(image, self.typical(truth) if found is None else found)
+
+    def detected(self, image: np.ndarray, box: np.ndarray) -> np.ndarray | None:
+        """The detector's box for the face in a landmark box; ``None`` if it misses."""
         found = self.dlib.detect(image, upsample=int(_square(box)[1] < 100))
         index = best_match(found, box)
         return None if index is None else found[index]
@@ -105,3 +114,9 @@ def grey(image: np.ndarray) -> np.ndarray:
 
 def _square(box: np.ndarray) -> tuple[np.ndarray, float]:
     return np.tile((box[:2] + box[2:]) / 2, 2), float((box[2:] - box[:2]).max())
+
+
+def _features(truth: np.ndarray) -> np.ndarray:
+    """The detector's box follows the eyes, nose and mouth, which leave the centre in a turn."""
+    centre, side = _square(tight_box(truth))
+    return np.array([1, *(np.nanmean(truth[27:60], axis=0) - centre[:2]) / side])

@@ -63,9 +63,11 @@ class Sample:
         return replace(self, image=image, points=geometry.transform(self.points, matrix))
 
 
-def load(folder: Path, split: str, limit: int | None = None) -> list[Sample]:
+def load(
+    folder: Path, split: str, limit: int | None = None, markup: str | None = None
+) -> list[Sample]:
     """A split's faces, or ``limit`` of them evenly spaced."""
-    faces = read_faces(folder, split)
+    faces = read_faces(folder, split, markup=markup)
     chosen = np.linspace(0, len(faces), min(limit or len(faces), len(faces)), endpoint=False)
     return [Sample(read_image(f.image), f.points, f) for f in (faces[int(i)] for i in chosen)]
 
@@ -81,7 +83,7 @@ def open_dlib(args: argparse.Namespace) -> DlibBoxes | None:
     if "dlib" not in args.peers:
         return None
     examples = load(args.data / "300w", "train", 150)
-    return DlibBoxes(Dlib(args.dlib_model), [(sample.image, sample.box) for sample in examples])
+    return DlibBoxes(Dlib(args.dlib_model), [(s.image, s.points) for s in examples])
 
 
 def from_box(find: Landmarker, samples: Sequence[Sample], markup: str) -> list[Face]:
@@ -102,7 +104,7 @@ def from_detector(find: Landmarker, samples: Sequence[Sample], markup: str) -> l
 
 def from_dlib(dlib: DlibBoxes, samples: Sequence[Sample]) -> list[np.ndarray]:
     """dlib's points for each face."""
-    return [dlib.points(sample.image, sample.box) for sample in samples]
+    return [dlib.points(sample.image, sample.points) for sample in samples]
 
 
 def errors(

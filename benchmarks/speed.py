@@ -60,7 +60,7 @@ def one_face(args: argparse.Namespace, dlib: DlibBoxes | None) -> None:
     if dlib:
         predictor, rectangle = dlib.dlib.predictor, dlib.dlib.rectangle
         calls["dlib"] = [
-            partial(predictor, grey(s.image), rectangle(dlib.typical(s.box))) for s in faces
+            partial(predictor, grey(s.image), rectangle(dlib.typical(s.points))) for s in faces
         ]
     rows = speeds(race(calls, args.rounds), "dlib")
     if args.vgg:

@@ -22,7 +22,7 @@ from mmdvln.measures import face_sizes, mean_error
 FRAMES, SETTLING, BLINK = 65, 5, range(20, 23)
 
 Follower = Callable[[np.ndarray, np.ndarray], list[np.ndarray]]
-"""Takes a frame and the true box, which only one of them reads, and gives every face's points."""
+"""Takes a frame and the true points, which only one kind reads, and gives each face's points."""
 
 
 def _ours(find: Landmarker, smoothing: float) -> Follower:
@@ -34,7 +34,7 @@ def _dlib(boxes: DlibBoxes, detecting: bool) -> Follower:
     dlib = boxes.dlib
     if detecting:
         return lambda frame, _: [dlib.points(frame, box) for box in dlib.detect(frame)]
-    return lambda frame, box: [dlib.points(frame, boxes.typical(box))]
+    return lambda frame, truth: [dlib.points(frame, boxes.typical(truth))]
 
 
 def _mesh() -> Follower:
@@ -63,8 +63,8 @@ def follow(
     """The (T, K, 2) points of the stage's face, taken back to the stage; NaN where it is missed."""
     answers = {}
     for index, (frame, view) in enumerate(zip(frames, views, strict=True)):
-        box = tight_box(clips.project(stage.points, view))
-        faces = follower(frame, box)
+        truth = clips.project(stage.points, view)
+        faces, box = follower(frame, truth), tight_box(truth)
         if (match := best_match([tight_box(points) for points in faces], box)) is not None:
             answers[index] = clips.project(faces[match], np.linalg.inv(view))
     missed = np.full_like(next(iter(answers.values()), stage.points), np.nan)
