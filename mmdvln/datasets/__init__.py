@@ -5,6 +5,7 @@ from mmdvln.datasets.mixed_dataset import MixedDataset
 from mmdvln.datasets.sampler import MultiDatasetSampler
 from mmdvln.datasets.targets import collate_faces
 from mmdvln.datasets.transforms import (
+    CloseEyes,
     CropFace,
     DegradeFace,
     FlipStandardizeTransform,
@@ -16,6 +17,7 @@ from mmdvln.datasets.transforms import (
 )
 
 __all__ = [
+    "CloseEyes",
     "CropFace",
     "DegradeFace",
     "FaceDataset",

@@ -1,0 +1,80 @@
+"""Make closed eyes, which posed photographs seldom show."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import cv2
+import numpy as np
+from mmcv.transforms import BaseTransform
+from mmpose.registry import TRANSFORMS
+
+from mmdvln.datasets.transforms.randomness import sample_rng
+
+_LID = 0.4  # how much skin above the eye stretches, over the eye's width
+_NARROWEST = 8.0  # pixels
+
+
+@TRANSFORMS.register_module()
+class CloseEyes(BaseTransform):
+    """Draw the upper lids down over the eyes, and move the labels with the pixels.
+
+    It goes before the crop, and needs a markup whose ``parts`` outline both eyes.
+
+    Args:
+        prob: The chance for a face. One in five of those only winks.
+    """
+
+    def __init__(self, prob: float = 0.05) -> None:
+        self.prob = prob
+
+    def transform(self, results: dict[str, Any]) -> dict[str, Any]:
+        rng, parts = sample_rng(results), results["markup"].parts
+        eyes = [list(parts.get(name, ())) for name in ("left_eye", "right_eye")]
+        if rng.random() >= self.prob or not all(
+            len(eye) >= 6 and results["keypoints_visible"][0, eye].all() for eye in eyes
+        ):
+            return results
+        closure = min(rng.uniform(0.6, 1.4), 0.97)
+        results["img"] = results["img"].copy()
+        for eye in [rng.choice(eyes)] if rng.random() < 0.2 else eyes:
+            lid = _Lid(results["keypoints"][0, eye], closure)
+            if lid.width >= _NARROWEST:
+                lid.warp(results["img"])
+                for key in {"keypoints", "taught"} & set(results):
+                    results[key] = lid.move(results[key]).astype(np.float32)
+        return results
+
+
+class _Lid:
+    """A shift across the line between an eye's corners: greatest at the upper lid's edge."""
+
+    def __init__(self, outline: np.ndarray, closure: float) -> None:
+        self.corner = outline[outline[:, 0].argmin()]
+        axis = outline[outline[:, 0].argmax()] - self.corner
+        self.width = max(float(np.hypot(*axis)), 1e-6)
+        self.along = axis / self.width
+        self.down = np.array([-self.along[1], self.along[0]])
+        heights = (outline - self.corner) @ self.down
+        self.upper, self.lower, self.closure = heights.min(), heights.max(), closure
+
+    def move(self, points: np.ndarray, back: bool = False) -> np.ndarray:
+        """Where ``(..., 2)`` points go as the eye closes, or with ``back`` where they came from."""
+        share = ((points - self.corner) @ self.along / self.width).clip(0, 1)
+        height, arc = (points - self.corner) @ self.down, np.minimum(4.5 * share * (1 - share), 1)
+        top, bottom = self.upper * arc - _LID * self.width, self.lower * arc
+        drop = (self.lower - self.upper) * arc * self.closure
+        edge = self.upper * arc + back * drop
+        weight = np.minimum(
+            (height - top) / (edge - top), (bottom - height) / (bottom - edge + 1e-6)
+        )
+        return points + ((-drop if back else drop) * weight.clip(0))[..., None] * self.down
+
+    def warp(self, image: np.ndarray) -> None:
+        centre, limit = self.corner + self.along * self.width / 2, image.shape[1::-1]
+        left, top = (centre - self.width).astype(int).clip(0, limit)
+        right, bottom = (centre + self.width).astype(int).clip(0, limit)
+        if right > left and bottom > top:
+            pixels = np.stack(np.meshgrid(np.arange(left, right), np.arange(top, bottom)), axis=2)
+            x, y = self.move(pixels, back=True).astype(np.float32).transpose(2, 0, 1)
+            image[top:bottom, left:right] = cv2.remap(image, x, y, cv2.INTER_LINEAR)
