@@ -70,6 +70,8 @@ def evaluate(
     config = config.copy()
     config.test_dataloader = config[f"{split}_dataloader"]
     check_data(config, "test_dataloader")
+    config.train_cfg = config.train_dataloader = config.optim_wrapper = None
+    config.param_scheduler = config.val_cfg = config.val_dataloader = config.val_evaluator = None
     config.load_from, config.resume = find_checkpoint(checkpoint or config.work_dir), False
     files = {
         "out_file": str(Path(config.work_dir, f"{split}_errors.json")),

@@ -1,0 +1,36 @@
+# Every set that the shipped models learn from, at 96 px.
+_base_ = ["runtime.py", "datasets/sets.py", "models/da_net.py", "schedules/muon.py"]
+
+model = dict(
+    head=dict(
+        markups=["ibug68", "merl68", "wflw98", "scut86", "helen194", "mtfl5", "cfp30"],
+        readout="spatial",
+        loss=dict(type="PointDistanceLoss"),
+        mirror_offsets=True,
+    )
+)
+# 300-W has no profiles, so ibug68 borrows MERL-RAV's.
+merl_profiles = dict(_base_.merl, name="merl_profiles", subsets=["left", "right"], relabel="ibug68")
+tested = [_base_.w300, _base_.merl, _base_.wflw, _base_.scut, _base_.helen, _base_.cfp]
+train_dataloader = dict(
+    num_workers=6,
+    dataset=dict(
+        datasets=[*tested, _base_.mtfl, merl_profiles],
+        pipeline=[
+            dict(type="LoadFace"),
+            dict(type="FlipStandardizeTransform", markups=["cfp30"]),
+            dict(type="RandomMirror"),
+            dict(type="CloseEyes", prob=0.06),
+            dict(type="RandomCropFace", size=96, trim=0.1),
+            dict(type="DegradeFace", cover=0.35, blur=0.2, colour=0.7, noise=0.15),
+            dict(type="PackFace"),
+        ],
+    ),
+)
+val_dataloader = dict(dataset=dict(datasets=[*tested, _base_.mtfl]))
+test_dataloader = dict(dataset=dict(datasets=tested))
+# The validation faces of cfp30 are turned left too, since no CD-Net decides yet.
+_base_.val_dataloader.dataset.pipeline.insert(
+    1, dict(type="FlipStandardizeTransform", markups=["cfp30"])
+)
+default_hooks = dict(logger=dict(interval=500), checkpoint=dict(interval=5000))

@@ -1,0 +1,89 @@
+"""Have a trained DA-Net label every training face in every markup, for a smaller one to learn."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import numpy as np
+import torch
+from mmengine.config import Config
+from mmengine.device import get_device
+from mmengine.logging import print_log
+from mmpose.apis import init_model
+from mmpose.registry import DATASETS
+from torch.utils.data import DataLoader, Dataset
+
+from mmdvln.datasets import FaceDataset
+from mmdvln.datasets.taught import MarkupTable, write_taught
+from mmdvln.engine.launch import check_data
+from mmdvln.formats import read_image
+from mmdvln.geometry import crop, crop_matrix
+from mmdvln.models import DANet
+from mmdvln.models.stored import find_checkpoint
+
+_VIEWS = ((0.0, 1.0), (-8.0, 1.05), (8.0, 0.96))  # roll in degrees, and zoom; each mirrored too
+_PADDING = 1.25
+
+
+def teach(config: Config, checkpoint: str | None, out: Path, tolerance: float = 0.012) -> None:
+    """Write ``<set>.npz`` under ``out`` for each of the teacher's training sets.
+
+    Each label is the mean over six views of the face. Profile markups are left out, as most faces
+    are not profiles.
+
+    Args:
+        tolerance: A markup is not taught for a face whose views lie further than this from their
+            mean, on average and over the box's diagonal.
+    """
+    check_data(config, "train_dataloader")
+    model = init_model(config, find_checkpoint(checkpoint or config.work_dir), device=get_device())
+    table = MarkupTable(tuple(m for m in model.head.table.markups if m.flip and not m.profile))
+    if not table.markups:
+        raise ValueError("The teacher has no markup of whole faces with a flip map")
+    for part in DATASETS.build({**config.train_dataloader.dataset, "cache_mb": 0}).datasets:
+        loader = DataLoader(
+            _Views(part, model.input_size), 16, num_workers=config.train_dataloader.num_workers
+        )
+        labels = np.concatenate([_label(model, table, tolerance, *batch) for batch in loader])
+        write_taught(out / f"{part.name}.npz", part.keys, table, labels)
+        doubted = {name: np.isnan(labels[:, rows.start, 0]) for name, rows in table.rows.items()}
+        shares = ", ".join(f"{name} {mask.mean():.1%}" for name, mask in doubted.items())
+        print_log(f"Labelled {len(labels)} faces of {part.name}. Left out: {shares}", "current")
+
+
+class _Views(Dataset):
+    def __init__(self, faces: FaceDataset, size: int) -> None:
+        self.faces, self.size = faces, size
+
+    def __len__(self) -> int:
+        return len(self.faces)
+
+    def __getitem__(self, index: int) -> tuple[np.ndarray, np.ndarray, float]:
+        info = self.faces.get_data_info(index)
+        image, box = read_image(info["img_path"]), info["bbox"][0]
+        matrices = [crop_matrix(box, self.size, _PADDING * zoom, roll) for roll, zoom in _VIEWS]
+        crops = np.array([crop(image, matrix, self.size) for matrix in matrices])
+        return crops, np.array(matrices), float(np.hypot(*(box[2:] - box[:2])))
+
+
+@torch.no_grad()
+def _label(
+    model: DANet,
+    table: MarkupTable,
+    tolerance: float,
+    crops: torch.Tensor,
+    matrices: torch.Tensor,
+    diagonals: torch.Tensor,
+) -> np.ndarray:
+    batch = {"inputs": crops.flatten(0, 1).permute(0, 3, 1, 2), "data_samples": []}
+    inputs, rows = model.data_preprocessor(batch)["inputs"], model.head.rows(*table.markups)
+    with torch.autocast("cuda", torch.float16, enabled=inputs.is_cuda):
+        feats = model.extract_feat(inputs), model.extract_feat(inputs.flip(3))
+    found = [model.head([x[-1].float()], rows, bool(i))[0] for i, x in enumerate(feats)]
+    in_crops = torch.stack(found).cpu().double().unflatten(1, crops.shape[:2]) * model.input_size
+    views = in_crops @ matrices[..., :2].mT + matrices[:, :, None, :, 2]
+    mean = views.mean((0, 2))
+    spread = (views - mean[:, None]).norm(dim=4).mean((0, 2)) / diagonals[:, None]
+    for span in table.rows.values():
+        mean[spread[:, span].mean(1) > tolerance, span] = torch.nan
+    return mean.numpy()
