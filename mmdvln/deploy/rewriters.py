@@ -1,13 +1,68 @@
-"""What MMDeploy swaps in while it exports. The deploy configs name this module."""
+"""What MMDeploy swaps in while it exports. The deploy configs name this module.
+
+On a small network each operator's overhead counts, so the heads are traced in leaner forms. They
+compute the same thing, which every export checks.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
+import torch
 from mmdeploy.core import FUNCTION_REWRITER
+from torch import Tensor
+
+from mmdvln.models import CandidateDecisionHead, MultiMarkupRegressionHead
+from mmdvln.models.heads.readouts import _OFFSET_SCALE, read_spatial
 
 
 @FUNCTION_REWRITER.register_rewriter("torch.onnx.export")
 def export_by_tracing(*args: Any, **kwargs: Any) -> Any:
-    """MMDeploy 1.3 is written for the tracing exporter, which torch 2.9 made an option."""
+    """MMDeploy 1.3 is written for the tracing exporter, which is no longer torch's default."""
     return FUNCTION_REWRITER.get_context().origin_func(*args, **{**kwargs, "dynamo": False})
+
+
+@FUNCTION_REWRITER.register_rewriter("mmdvln.models.MultiMarkupRegressionHead.forward")
+def read_folded_tables(
+    self: MultiMarkupRegressionHead,
+    feats: Sequence[Tensor],
+    rows: Tensor | None = None,
+    mirrored: bool = False,
+) -> tuple[Tensor, Tensor]:
+    """The spatial read-out, with its scales and the scores' calibration folded into the weights."""
+    if mirrored or self.readout is not read_spatial:
+        return FUNCTION_REWRITER.get_context().origin_func(self, feats, rows, mirrored)
+    rows = self.rows(self.markup()) if rows is None else rows
+    finders, weights, biases = [], [], []
+    for regressor in self.regressors.values():
+        slope, intercept = regressor.calibration.tolist()
+        scales = torch.tensor([_OFFSET_SCALE, _OFFSET_SCALE, slope])
+        finders.append(regressor.weight[:, 3])
+        weights.append(regressor.weight[:, :3] * scales[:, None])
+        biases.append(regressor.bias * scales + torch.tensor([0, 0, intercept]))
+    finder, weight, bias = (torch.cat(table)[rows] for table in (finders, weights, biases))
+
+    height, width = map(int, feats[-1].shape[2:])
+    grid = [((x + 0.5) / width, (y + 0.5) / height, 0) for y in range(height) for x in range(width)]
+    cells = _cells(feats[-1])
+    maps = (finder @ cells).softmax(2)
+    pooled = maps @ cells.transpose(1, 2)
+    values = (pooled[:, :, None] * weight).sum(3) + bias + maps @ torch.tensor(grid)
+    points, logits = values.split([2, 1], 2)
+    return points, logits.flatten(1).sigmoid()
+
+
+@FUNCTION_REWRITER.register_rewriter("mmdvln.models.CandidateDecisionHead.forward")
+def decide_on_cells(self: CandidateDecisionHead, feats: Sequence[Tensor]) -> Tensor:
+    """Read a map in the layout that it has, so that nothing is transposed."""
+    if self.hidden is None or feats[-1].dim() != 4:
+        return FUNCTION_REWRITER.get_context().origin_func(self, feats)
+    hidden = self.hidden.weight @ _cells(feats[-1]) + self.hidden.bias[:, None]
+    return self.fc(hidden.relu().mean(2))
+
+
+def _cells(features: Tensor) -> Tensor:
+    """``flatten(2)``, without the operators that would look its sizes up in every run."""
+    channels, height, width = map(int, features.shape[1:])
+    return features.reshape(-1, channels, height * width)
