@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import filterfalse
 from pathlib import Path
 from typing import NamedTuple
 
@@ -39,31 +40,27 @@ class Crop(NamedTuple):
 
 def missing_sets(config: Config, loader: str) -> list[str]:
     """The folders that a loader names and that are not there."""
-    return [part["data_root"] for part in _parts(config, loader) if _absent(part)]
+    return [_part(dataset)["data_root"] for dataset in _sets(config, loader) if _absent(dataset)]
 
 
-def read_crops(config: Config, loader: str, info: ModelInfo, most: int) -> list[Crop]:
-    """Up to ``most`` faces, evenly spread, from each of a loader's sets that is there.
+def validation_crops(config: Config, info: ModelInfo, most: int) -> list[Crop]:
+    """Up to ``most`` faces, evenly spread, from each validation set that is there."""
+    return _read(config, _sets(config, "val_dataloader"), info, most)
 
-    They go through the test pipeline as they are, and so through any decision. Only a model that
-    knows one side and has no decision gets them turned to that side.
+
+def training_crops(config: Config, info: ModelInfo, most: int) -> list[Crop]:
+    """Up to ``most`` training faces from each set that the model trains or is validated on.
+
+    A CD-Net trains on profiles alone, while its trunk must serve every face that DA-Net learned.
     """
-    steps = config.test_dataloader.dataset.pipeline
-    pipeline = [step for step in steps if step["type"] not in (STANDARDIZE, "JitterBox")]
-    if info.standardized and info.decision is None:
-        turn = find_step(config, "train_dataloader", STANDARDIZE) or {}
-        pipeline.insert(1, {**turn, "markups": list(info.standardized)})
-    crops = []
-    for part in _parts(config, loader):
-        if _absent(part):
-            continue
-        outer = config[loader].dataset
-        whole = {**outer, "datasets": [part]} if "datasets" in outer else part
-        # In test mode a set reads no teacher's labels and keeps no cache.
-        dataset = DATASETS.build({**whole, "pipeline": pipeline, "test_mode": True})
-        for index in np.linspace(0, len(dataset) - 1, min(most, len(dataset))).astype(int):
-            crops.append(_unpack(dataset[int(index)], info.input_size))
-    return crops
+    sets = _sets(config, "train_dataloader")
+    roots = {_part(dataset).get("data_root") for dataset in sets}
+    for dataset in _sets(config, "val_dataloader"):
+        part = _part(dataset)
+        if part.get("type", "FaceDataset") == "FaceDataset" and part["data_root"] not in roots:
+            part["split"] = "train"
+            sets.append(dataset)
+    return _read(config, sets, info, most)
 
 
 def random_images(size: int, count: int) -> list[np.ndarray]:
@@ -80,15 +77,42 @@ def as_inputs(model: DANet, info: ModelInfo, images: Sequence[np.ndarray]) -> to
     return model.data_preprocessor({"inputs": planes, "data_samples": []})["inputs"].contiguous()
 
 
-def _parts(config: Config, loader: str) -> list[dict]:
+def _read(config: Config, sets: Sequence[dict], info: ModelInfo, most: int) -> list[Crop]:
+    """Faces go through the test pipeline as they are, and so through any decision.
+
+    Only a model that knows one side and has no decision gets them turned to that side.
+    """
+    steps = config.test_dataloader.dataset.pipeline
+    pipeline = [step for step in steps if step["type"] not in (STANDARDIZE, "JitterBox")]
+    if info.standardized and info.decision is None:
+        turn = find_step(config, "train_dataloader", STANDARDIZE) or {}
+        pipeline.insert(1, {**turn, "markups": list(info.standardized)})
+    crops = []
+    for options in filterfalse(_absent, sets):
+        # In test mode a set reads no teacher's labels and keeps no cache.
+        dataset = DATASETS.build({**options, "pipeline": pipeline, "test_mode": True})
+        for index in np.linspace(0, len(dataset) - 1, min(most, len(dataset))).astype(int):
+            crops.append(_unpack(dataset[int(index)], info.input_size))
+    return crops
+
+
+def _sets(config: Config, loader: str) -> list[dict]:
+    """A copy of the loader's dataset config for each of its sets, holding that set alone."""
     if not config.get(loader):
         return []
-    dataset = config[loader].dataset
-    return list(dataset.get("datasets", [dataset]))
+    whole = config[loader].dataset
+    if "datasets" not in whole:
+        return [dict(whole)]
+    return [{**whole, "datasets": [dict(part)]} for part in whole.datasets]
 
 
-def _absent(part: dict) -> bool:
-    return bool(part.get("data_root")) and not Path(part["data_root"]).is_dir()
+def _part(dataset: dict) -> dict:
+    return dataset.get("datasets", [dataset])[0]
+
+
+def _absent(dataset: dict) -> bool:
+    root = _part(dataset).get("data_root")
+    return bool(root) and not Path(str(root)).is_dir()
 
 
 def _unpack(item: dict, size: int) -> Crop:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import pickle
+import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,7 +19,13 @@ from mmpose.registry import MODELS
 from mmdvln.configs import FOLDER
 from mmdvln.deploy import graph
 from mmdvln.deploy.calibration import Calibration, calibrate
-from mmdvln.deploy.crops import as_inputs, missing_sets, random_images, read_crops
+from mmdvln.deploy.crops import (
+    as_inputs,
+    missing_sets,
+    random_images,
+    training_crops,
+    validation_crops,
+)
 from mmdvln.deploy.describe import describe
 from mmdvln.deploy.int8 import mean_errors, quantize
 from mmdvln.deploy.parity import BATCHES, ParityError, check_parity
@@ -85,7 +92,7 @@ def export(
         model, deploy_config = load_model(config, checkpoint)
         info = describe(config, model, one_pass, name, licence)
         known = {markup.name for markup in info.markups}
-        crops = read_crops(config, "val_dataloader", info, _VALIDATION_FACES)
+        crops = validation_crops(config, info, _VALIDATION_FACES)
         images = [crop.image for crop in crops] or random_images(info.input_size, sum(BATCHES))
         labelled = [crop for crop in crops if crop.markup in known]
         fits = calibrate(model, info, labelled)
@@ -105,6 +112,7 @@ def export(
             report.errors = {markup: (before[markup], after[markup]) for markup in before}
         if weights_out is not None:
             save_half(model.state_dict(), weights_folder / "weights")
+            shutil.copymode(result, weights_folder / "weights")  # safetensors writes for its owner
             (weights_folder / "weights").replace(weights_out)
         result.replace(out)
     return report
@@ -133,7 +141,7 @@ def load_model(config: Config, checkpoint: str) -> tuple[DANet, Config]:
 
 def _batches(config: Config, model: DANet, info: ModelInfo) -> Iterator[np.ndarray]:
     """Training faces from every set, shuffled, with every other one mirrored."""
-    crops = read_crops(config, "train_dataloader", info, _TRAINING_FACES)
+    crops = training_crops(config, info, _TRAINING_FACES)
     if not crops:
         raise ValueError(f"{config.filename}: int8 needs training faces, and it names none")
     order = np.random.default_rng(0).permutation(len(crops))
