@@ -1,0 +1,43 @@
+import numpy as np
+import pytest
+
+from mmdvln.geometry import crop, crop_matrix, invert, mirror_box, mirror_points, transform
+from tests.datasets.spots import find_spot, spot
+
+
+@pytest.mark.parametrize("side", [30, 150, 400, 900])
+@pytest.mark.parametrize(("angle", "mirror"), [(0, False), (25, False), (-70, True)])
+def test_pixels_land_where_the_matrix_puts_points(side, angle, mirror):
+    point = np.array([510.3, 480.8])
+    image = spot(point, (1000, 1000), side / 20)
+    box = np.array([500, 490, 500, 490]) + side / 2 * np.array([-1, -1, 1, 1])
+    matrix = crop_matrix(box, 64, 1.25, angle, mirror)
+    found = find_spot(crop(image, matrix, 64))
+    np.testing.assert_allclose(found, transform(point, invert(matrix)), atol=0.05)
+
+
+def test_a_large_face_does_not_alias():
+    stripes = np.tile(np.array([0, 255], np.uint8), (900, 450))
+    small = crop(stripes, crop_matrix((150, 150, 760, 760), 64, 1.25), 64)
+    assert np.ptp(small) <= 2
+
+
+def test_the_crop_of_a_mirrored_image_is_the_mirrored_crop():
+    image = spot((40.2, 31.0), (80, 101), 6)
+    box = np.array([20.5, 10, 71, 66])
+    plain = crop(image, crop_matrix(box, 48, 1.25), 48)
+    turned = crop(image[:, ::-1].copy(), crop_matrix(mirror_box(box, 101), 48, 1.25), 48)
+    assert np.abs(turned[:, ::-1].astype(int) - plain).max() <= 1
+
+
+def test_a_mirror_is_its_own_inverse():
+    points, flip = np.array([[0.0, 1], [9, 2], [4, 3]]), [1, 0, 2]
+    once = mirror_points(points, 10, flip)
+    assert once.tolist() == [[0, 2], [9, 1], [5, 3]]
+    assert mirror_points(once, 10, flip).tolist() == points.tolist()
+
+
+@pytest.mark.parametrize("box", [(5, 5, 5, 5), (9, 0, 1, 8), (0, 0, np.nan, 8), (0, 0, np.inf, 8)])
+def test_a_box_without_extent_is_refused(box):
+    with pytest.raises(ValueError, match="x0, y0, x1, y1"):
+        crop_matrix(box, 64, 1.25)
