@@ -34,8 +34,6 @@ class FaceTrainLoop(IterBasedTrainLoop):
         runner, sampler = self.runner, self.dataloader.sampler
         if not isinstance(sampler, MultiDatasetSampler) or sampler.epoch_size:
             raise ValueError("FaceTrainLoop needs a MultiDatasetSampler with no epoch_size")
-        sampler.start = self._iter * self.dataloader.batch_size
-        sampler.total = self._max_iters * self.dataloader.batch_size
         on_gpu = next(runner.model.parameters()).is_cuda
         self.dataloader.pin_memory = on_gpu
         plain = type(runner.model) is DANet and type(runner.optim_wrapper) is OptimWrapper
@@ -45,6 +43,9 @@ class FaceTrainLoop(IterBasedTrainLoop):
         runner.call_hook("before_train")
         runner.call_hook("before_train_epoch")
         runner.model.train()
+        # After the hooks, since MMEngine's DistSamplerSeedHook rewinds the sampler to epoch 0.
+        sampler.start = self._iter * self.dataloader.batch_size
+        sampler.total = self._max_iters * self.dataloader.batch_size
         batches = iter(self.dataloader)
         while self._iter < self._max_iters and not self.stop_training:
             where = {"batch_idx": self._iter, "data_batch": next(batches)}

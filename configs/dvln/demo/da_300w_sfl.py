@@ -1,0 +1,5 @@
+# `make demo`: the paper's Eva-DA with a short schedule.
+_base_ = "../da_300w_sfl.py"
+
+train_dataloader = dict(batch_size=32)
+train_cfg = dict(max_iters=500, val_interval=250)

@@ -1,0 +1,102 @@
+import shutil
+
+import pytest
+import torch
+
+from mmdvln.engine import ConvMuon
+from mmdvln.engine.launch import evaluate, train
+from mmdvln.engine.muon import orthogonalise
+from tests.running import quick, same, weights
+
+EVERY_STEP = dict(default_hooks__checkpoint__interval=1)
+
+
+@pytest.fixture(autouse=True)
+def in_drawn(drawn, monkeypatch):
+    monkeypatch.chdir(drawn)
+
+
+@pytest.mark.parametrize("name", ["cpu/tiny_300w", "da_300w_sfl"])
+def test_a_resumed_run_ends_with_the_same_weights(tmp_path, name):
+    whole = train(quick(name, tmp_path / "whole", default_hooks__checkpoint__interval=2))
+    resumed = train(quick(name, tmp_path / "rest"), str(tmp_path / "whole/iter_2.pth"))
+    assert same(weights(whole), weights(resumed))
+
+
+def test_the_seed_decides_a_run_and_the_workers_do_not(tmp_path):
+    plain, workers, reseeded = (
+        weights(train(quick("cpu/tiny_300w", tmp_path / str(i), **options)))
+        for i, options in enumerate(
+            ({}, {"train_dataloader__num_workers": 2}, {"randomness__seed": 1})
+        )
+    )
+    assert same(plain, workers) and not same(plain, reseeded)
+
+
+def test_checkpoints_are_plain_data_and_run_no_code(tmp_path):
+    train(quick("cpu/tiny_300w", tmp_path, **EVERY_STEP))
+    assert sorted(path.name for path in tmp_path.glob("*.pth*")) == ["iter_3.pth", "iter_4.pth"]
+    checkpoint = torch.load(tmp_path / "iter_3.pth", weights_only=True)
+    checkpoint["meta"]["config"] = f"open({str(tmp_path / 'ran')!r}, 'w')"
+    torch.save(checkpoint, tmp_path / "edited.pth")
+    assert train(quick("cpu/tiny_300w", tmp_path), str(tmp_path / "edited.pth")).iter == 4
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_failed_save_keeps_the_last_checkpoint_which_can_be_moved(tmp_path, monkeypatch):
+    def fill_the_disk(checkpoint, *args, **kwargs):
+        if checkpoint["meta"]["iter"] == 3:
+            raise OSError("No space left on device")
+        save(checkpoint, *args, **kwargs)
+
+    save, options = torch.save, dict(EVERY_STEP, default_hooks__checkpoint__max_keep_ckpts=1)
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
+        patch.setattr(torch, "save", fill_the_disk)
+        train(quick("cpu/tiny_300w", tmp_path / "a", **options))
+    shutil.move(tmp_path / "a", tmp_path / "b")
+    config = quick("cpu/tiny_300w", tmp_path / "b", **options)
+    assert train(config, "auto").iter == 4
+    assert config.load_from.endswith("b/iter_2.pth")
+
+
+def test_a_diverging_run_stops_before_it_saves(tmp_path):
+    with pytest.raises(FloatingPointError, match="lower learning rate"):
+        train(quick("da_300w", tmp_path, optim_wrapper__optimizer__lr=1e30))
+    assert not list(tmp_path.glob("*.pth"))
+
+
+def test_a_short_run_beats_the_mean_shape(tmp_path):
+    config = quick("cpu/tiny_300w", tmp_path, train_cfg__max_iters=150)
+    train(config)
+    figures = evaluate(config)
+    assert figures["300w/box_diagonal"] < 0.6 * figures["300w/mean_shape_box_diagonal"]
+    assert (tmp_path / "test_faces.jpg").is_file() and (tmp_path / "test_errors.json").is_file()
+
+
+@pytest.mark.parametrize("shape", [(2, 16, 72), (1, 40, 9)])
+def test_orthogonalising_evens_the_singular_values(shape):
+    torch.manual_seed(0)
+    values = torch.linalg.svdvals(
+        orthogonalise(torch.randn(shape) * torch.rand(shape[-1]).add(0.2))
+    )
+    assert values.min() > 0.6 and values.max() < 1.3
+
+
+def test_muon_takes_torchs_steps_and_leaves_the_rest_to_adamw():
+    torch.manual_seed(0)
+    start = [torch.randn(8, 16, 1, 1), torch.randn(8)]
+    ours = [torch.nn.Parameter(value.clone()) for value in start]
+    theirs = [torch.nn.Parameter(value.squeeze().clone()) for value in start]
+    optimizers = [
+        ConvMuon(ours, lr=0.01),
+        torch.optim.Muon(theirs[:1], 0.01, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.AdamW(theirs[1:], 0.01, (0.9, 0.99), weight_decay=0),
+    ]
+    for _ in range(3):
+        for mine, other in zip(ours, theirs, strict=True):
+            mine.grad = torch.randn_like(mine)
+            other.grad = mine.grad.squeeze().clone()
+        for optimizer in optimizers:
+            optimizer.step()
+    for mine, other, first in zip(ours, theirs, start, strict=True):
+        assert (mine.squeeze() - other).norm() < 0.05 * (mine - first).norm()

@@ -1,0 +1,87 @@
+"""The committed configs, as users run them."""
+
+import shutil
+
+import pytest
+import torch
+from mmengine.registry import init_default_scope
+from mmpose.registry import MODELS, TRANSFORMS
+
+from mmdvln.cli import main
+from mmdvln.engine.launch import evaluate, load_config, train
+from tests.running import CONFIGS, quick
+
+ALL = sorted(str(path.relative_to(CONFIGS).with_suffix("")) for path in CONFIGS.rglob("*.py"))
+
+
+@pytest.mark.parametrize("name", ALL)
+def test_a_config_builds_without_data_and_its_sizes_agree(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    config = load_config(CONFIGS / f"{name}.py")
+    init_default_scope("mmpose")
+    model = MODELS.build(config.model).eval()
+    size, channels = model.input_size, len(config.model.data_preprocessor.mean)
+    for split in ("train", "val", "test"):
+        steps = map(TRANSFORMS.build, config[f"{split}_dataloader"].dataset.pipeline)
+        crops = [(step.size, step.grey) for step in steps if hasattr(step, "size")]
+        assert crops == [(size, channels == 1)]
+    points = model(torch.zeros(2, channels, size, size), None)[0]
+    assert points.shape == (2, model.head.markup().num_points, 2)
+    if name != "claims/cfp_true_side":
+        assert "FlipStandardizeTransform" not in str(config.test_dataloader)
+
+
+@pytest.mark.parametrize("name", ["da_300w_sfl_resnet18", "da_300w_sfl_mobilenetv2"])
+def test_other_backbones_train_and_test(name, drawn, tmp_path, monkeypatch):
+    monkeypatch.chdir(drawn)
+    config = quick(name, tmp_path, model__backbone__init_cfg=None)
+    assert list(train(config).model.head.regressors) == ["ibug68", "lapa106"]
+    assert 0 < evaluate(config)["300w/inter_pupil"] < 10
+
+
+@pytest.fixture(scope="module")
+def with_menpo(drawn, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("menpo")
+    shutil.copytree(drawn / "data", folder / "data")
+    for source, part in (("300w/helen/%sset", "front"), ("pfl/%s", "side")):
+        for split in ("train", "test"):
+            (folder / "data/menpo" / split).mkdir(parents=True, exist_ok=True)
+            for file in (drawn / "data" / (source % split)).iterdir():
+                shutil.copy(file, folder / "data/menpo" / split / f"{part}_{split}_{file.name}")
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("steps", "figure"),
+    [
+        (["da_menpo_profile"], "box_diagonal"),
+        (["da_menpo_profile_left", "cd_menpo_profile"], "decision_accuracy"),
+        (["da_b_menpo_sfl"], "inter_pupil"),
+        (["da_b_menpo_pfl_left", "cd_b_menpo_pfl"], "decision_accuracy"),
+    ],
+)
+def test_table_1s_menpo_settings_train_and_test(steps, figure, with_menpo, monkeypatch):
+    monkeypatch.chdir(with_menpo)
+    for name in steps:
+        config = quick(name, None, train_cfg__max_iters=2)
+        train(config)
+    assert 0 <= evaluate(config)[f"menpo/{figure}"] < 10
+
+
+def test_missing_data_is_explained(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    assert main(["train", str(CONFIGS / "da_300w_sfl.py")]) == 2
+    message = capsys.readouterr().err
+    assert all(words in message for words in ("data/300w", "data/sfl", "LaPa", "make demo"))
+    assert not list(tmp_path.iterdir())
+
+
+def test_one_network_learns_four_real_markups(real_data, tmp_path, monkeypatch):
+    (tmp_path / "data").symlink_to(real_data)
+    monkeypatch.chdir(tmp_path)
+    options = dict(train_cfg__max_iters=200, train_dataloader__batch_size=24)
+    config = quick("cpu/tiny_multi", None, **options)
+    train(config)
+    figures = evaluate(config, split="val")
+    for name in ("300w", "merl_rav", "wflw"):
+        assert figures[f"{name}/box_diagonal"] < 0.8 * figures[f"{name}/mean_shape_box_diagonal"]

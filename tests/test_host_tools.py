@@ -1,0 +1,97 @@
+"""MMPose's own scripts and API, unchanged, on our configs."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+import mmdvln.plugin  # noqa: F401  # isort: skip  # before MMPose's models
+import mmpose
+from mmpose.apis import inference_topdown, init_model
+
+from mmdvln.engine.launch import evaluate, train
+from mmdvln.formats import read_faces, read_image
+from mmdvln.geometry import tight_box
+from tests.running import CONFIGS, QUICK, quick, same
+
+HOST = Path(mmpose.__file__).parent / ".mim" / "tools"
+OURS = Path(__file__).parents[1] / "tools"
+CONFIG = CONFIGS / "da_300w_sfl.py"
+
+
+def run(folder, *arguments):
+    done = subprocess.run([sys.executable, *arguments], cwd=folder, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def work(drawn, tmp_path_factory):
+    """Four steps by the host's train.py."""
+    folder = tmp_path_factory.mktemp("host")
+    options = [f"{key}={value}" for key, value in QUICK.items()]
+    options.append("default_hooks.checkpoint.interval=2")
+    run(drawn, HOST / "train.py", CONFIG, "--work-dir", folder, "--cfg-options", *options)
+    return folder
+
+
+@pytest.mark.parametrize("tools", [HOST, OURS], ids=["host", "ours"])
+def test_train_resumes(tools, drawn, work, tmp_path):
+    resume = ["--resume", work / "iter_2.pth", "--work-dir", tmp_path]
+    resume += ["--cfg-options", "default_hooks.logger.interval=1"]
+    log = run(drawn, tools / "train.py", work / CONFIG.name, *resume)
+    assert "resumed epoch: 0, iter: 2" in log and "lapa106" in log and "eta:" in log
+    assert same(*(torch.load(folder / "iter_4.pth")["state_dict"] for folder in (work, tmp_path)))
+
+
+def test_both_test_scripts_give_the_same_figures(drawn, work, tmp_path):
+    figures = []
+    for tools in (HOST, OURS):
+        out = ["--work-dir", tmp_path, "--out", tmp_path / "figures.json"]
+        run(drawn, tools / "test.py", CONFIG, work / "iter_4.pth", *out)
+        figures.append(json.loads((tmp_path / "figures.json").read_text())["300w/inter_pupil"])
+        (tmp_path / "figures.json").unlink()
+    assert figures[0] == pytest.approx(figures[1])
+
+
+@pytest.mark.parametrize("mode", ["original", "transformed"])
+def test_browse_dataset_draws_both_markups(mode, drawn, tmp_path):
+    options = ["--mode", mode, "--not-show", "--max-item-per-dataset", "2"]
+    run(drawn, HOST / "misc/browse_dataset.py", CONFIG, "--output-dir", tmp_path, *options)
+    assert (
+        sorted(path.parent.name for path in tmp_path.rglob("*.jpg")) == ["300w"] * 2 + ["sfl"] * 2
+    )
+
+
+@pytest.mark.parametrize(("markup", "count"), [("ibug68", 68), ("lapa106", 106)])
+def test_inference_gives_the_configs_markup_with_no_data_present(
+    markup, count, drawn, work, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    options = {"model.test_cfg.markup": markup}
+    model = init_model(str(CONFIG), str(work / "iter_4.pth"), "cpu", options)
+    face = read_faces(drawn / "data/300w", "test")[0]
+    (sample,) = inference_topdown(model, str(face.image), tight_box(face.points)[None])
+    assert sample.pred_instances.keypoints.shape == (1, count, 2)
+
+
+def test_inference_through_the_arbiter_is_right_facing_either_way(drawn, tmp_path, monkeypatch):
+    monkeypatch.chdir(drawn)
+    train(quick("demo/da_profile_left", tmp_path / "da", train_cfg__max_iters=150))
+    config = quick(
+        "demo/cd_profile", tmp_path, model__da_net=str(tmp_path / "da"), train_cfg__max_iters=100
+    )
+    train(config)
+    model, errors = init_model(config, str(tmp_path / "iter_100.pth"), "cpu"), []
+    for face in read_faces(drawn / "data/pfl", "test"):
+        box = tight_box(face.points)
+        found = inference_topdown(model, read_image(face.image), box[None])[0].pred_instances
+        assert found.use_mirrored[0] == (face.markup.side(face.points) > 0)
+        distance = np.linalg.norm(found.keypoints[0] - face.points, axis=1).mean()
+        errors.append(distance / np.hypot(*(box[2:] - box[:2])))
+    assert np.mean(errors) == pytest.approx(evaluate(config)["pfl/box_diagonal"], rel=1e-3)
+    assert np.mean(errors) < 0.04
