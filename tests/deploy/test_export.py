@@ -1,0 +1,120 @@
+"""An export, opened by ``Landmarker``, answers as MMPose's ``inference_topdown`` does."""
+
+import json
+
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+
+from mmdvln import Landmarker
+from mmdvln.deploy.export import export
+from mmdvln.runtime.metadata import FORMAT_VERSION
+from tests.deploy.models import BACKBONES, MARKUPS, arbiter, by_mmpose, da_net, photo, untrained
+from tests.running import quick
+
+
+def assert_agrees(config, folder, markups=MARKUPS, **options):
+    """Compare every markup at three batch sizes, and return MMPose's answers for the last."""
+    config.val_dataloader = None  # so that the scores stay as they are in the checkpoint
+    checkpoint = untrained(config)
+    export(config, checkpoint, folder / "model.onnx", **options)
+    find = Landmarker(folder / "model.onnx")
+    assert find.markups == markups
+    image, boxes = photo()
+    for markup, wanted in zip(
+        markups, by_mmpose(config, checkpoint, image, boxes, markups), strict=True
+    ):
+        points = np.concatenate([face.keypoints for face in wanted])
+        scores = np.concatenate([face.keypoint_scores for face in wanted])
+        assert (points - boxes[:, None, :2]).std(axis=0).mean() > 0.3  # or anything would agree
+        for count in (1, 2, 6):
+            faces = find(image, boxes=boxes[:count], markup=markup)
+            np.testing.assert_allclose([f.points for f in faces], points[:count], 0, 0.01)
+            np.testing.assert_allclose([f.scores for f in faces], scores[:count], 0, 1e-3)
+    return wanted
+
+
+def mirrored(faces):
+    return sum(face.use_mirrored[0] for face in faces)
+
+
+@pytest.mark.parametrize("readout", ["linear", "spatial"])
+@pytest.mark.parametrize("backbone", BACKBONES)
+def test_a_da_net_gives_all_its_markups_at_any_batch_size(backbone, readout, tmp_path):
+    assert_agrees(da_net(tmp_path, backbone, readout), tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("backbone", "readout", "options"),
+    [
+        ("vgg", "linear", dict(test_cfg=dict(form="three_pass"))),
+        ("resnet18", "spatial", dict(own_backbone=False)),
+        ("mobilenetv2", "linear", dict(standardized=None)),  # decides first, for every markup
+    ],
+)
+def test_the_whole_arbiter_is_in_the_graph(backbone, readout, options, tmp_path):
+    faces = assert_agrees(arbiter(tmp_path, backbone, readout, **options), tmp_path)
+    assert mirrored(faces) == 3
+    assert Landmarker(tmp_path / "model.onnx").info.decision == "graph"
+
+
+def test_a_one_pass_arbiter_leaves_the_mirroring_to_the_runtime(tmp_path):
+    config = arbiter(tmp_path, "vgg", "spatial", own_backbone=False)
+    config.model.head.mirror_offsets = False
+    assert mirrored(assert_agrees(config, tmp_path, one_pass=True)) == 3
+    assert Landmarker(tmp_path / "model.onnx").info.decision == "caller"
+
+
+def test_one_pass_reports_the_mirror_offsets_that_it_drops(tmp_path):
+    config, saved = arbiter(tmp_path), tmp_path / "saved.safetensors"
+    checkpoint = untrained(config)
+    report = export(config, checkpoint, tmp_path / "m.onnx", one_pass=True, weights_out=saved)
+    image, boxes = photo()
+    found = [face.points for face in Landmarker(tmp_path / "m.onnx")(image, boxes, "menpo39")]
+    apart = []
+    for weights in (checkpoint, saved):
+        (faces,) = by_mmpose(config, weights, image, boxes, ["menpo39"])
+        offsets = np.concatenate([face.keypoints for face in faces]) - found
+        apart.append(np.linalg.norm(offsets, axis=2).max() * 96 / (1.25 * np.ptp(boxes[0, 1::2])))
+    assert report.dropped == {"menpo39": pytest.approx(apart[0], abs=0.01)}
+    assert apart[1] < 0.5 < 2 < apart[0]  # half precision is all that parts the file from `saved`
+
+
+def test_the_papers_grey_arbiter_exports_from_its_own_config(tmp_path):
+    narrow = dict.fromkeys(
+        ("model__backbone__channels", "model__decision_backbone__channels"), (8, 8, 16, 16, 32)
+    )
+    config = quick("cd_b_menpo_pfl", tmp_path, **narrow)
+    assert mirrored(assert_agrees(config, tmp_path, ["menpo39"])) == 3
+    info = Landmarker(tmp_path / "model.onnx").info
+    assert (info.colour, info.input_size, info.standardized) == ("grey", 128, {"menpo39": "left"})
+
+
+def test_the_file_can_be_called_from_its_metadata_alone(tmp_path):
+    config = arbiter(tmp_path, test_cfg=dict(markup="lapa106"))
+    export(config, untrained(config), tmp_path / "m.onnx", name="mine", licence="CC0")
+    model = onnx.load(tmp_path / "m.onnx")
+    assert {node.domain for node in model.graph.node} == {""}
+    assert [(entry.domain, entry.version) for entry in model.opset_import] == [("", 17)]
+
+    session = onnxruntime.InferenceSession(tmp_path / "m.onnx")
+    about = json.loads(session.get_modelmeta().custom_metadata_map["mmdvln"])
+    assert (about["format_version"], about["name"], about["licence"]) == (
+        FORMAT_VERSION,
+        "mine",
+        "CC0",
+    )
+    assert [markup["name"] for markup in about["markups"]] == MARKUPS
+    assert (about["default_markup"], about["colour"], about["padding"]) == ("lapa106", "rgb", 1.25)
+    assert [(i.name, i.shape) for i in session.get_inputs()] == [("input", ["faces", 3, 96, 96])]
+    assert [(o.name, o.shape) for o in session.get_outputs()] == [
+        ("points", ["faces", "count", 2]),
+        ("scores", ["faces", "count"]),
+        ("mirror", ["faces"]),
+    ]
+    crops = np.random.default_rng(0).normal(size=(2, 3, 96, 96)).astype(np.float32)
+    default, *_ = session.run(None, {"input": crops})
+    picked, *_ = session.run(None, {"input": crops, "rows": np.array([68 + 9, 68, 68 + 9])})
+    assert default.shape == (2, 106, 2)
+    np.testing.assert_allclose(picked, default[:, [9, 0, 9]], 0, 1e-6)
