@@ -11,7 +11,10 @@ RUNTIME = [
     "onnxruntime>=1.17",
     "tqdm",
     "huggingface_hub",
-    "yuface; platform_machine in 'x86_64 AMD64'",
+    # The detector. We call into this release's library, and the marker lists its wheels.
+    "yuface==2023.5.1; python_version < '3.12' and platform_python_implementation == 'CPython'"
+    " and (sys_platform == 'linux' and platform_machine == 'x86_64'"
+    " or sys_platform == 'win32' and platform_machine == 'AMD64')",
 ]
 TRAIN = [
     "torch>=2.11",
@@ -46,7 +49,12 @@ setup(
         ),
     ],
     package_dir={"mmdvln.configs": "configs"},
-    package_data={"": ["*.json"], "mmdvln": ["py.typed"], "mmdvln.runtime": ["weights/*"]},
+    package_data={
+        "": ["*.json"],
+        "mmdvln": ["py.typed"],
+        "mmdvln.runtime": ["weights/*"],
+        "mmdvln.models": ["weights/*"],
+    },
     install_requires=RUNTIME,
     extras_require={"train": TRAIN, "deploy": DEPLOY, "dev": DEV},
     entry_points={"console_scripts": ["mmdvln = mmdvln.cli:main"]},
