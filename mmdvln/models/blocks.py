@@ -20,7 +20,7 @@ class Residual(nn.Module):
         super().__init__()
         self.first = conv_bn(channels, channels)
         self.second = conv_bn(channels, channels, relu=False)
-        nn.init.constant_(self.second[1].weight, 0.2)
+        nn.init.constant_(self.second.get_parameter("1.weight"), 0.2)
 
     def forward(self, x: Tensor) -> Tensor:
         return (x + self.second(self.first(x))).relu_()
