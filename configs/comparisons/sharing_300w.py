@@ -1,13 +1,13 @@
 # The paper's Table 2: does training across datasets help?
 seeds = [0, 1, 2]
-options = {"train_dataloader.batch_size": 128, "train_cfg.max_iters": 1200}
+options = {"train_dataloader.batch_size": 128, "train_cfg.max_iters": 1000}
 runs = dict(
     alone=dict(label="Alone", config="../dvln/claims/300w_alone.py"),
     compute=dict(label="Shared, equal compute", config="../dvln/claims/300w_shared.py"),
     samples=dict(
         label="Shared, equal samples",
         config="../dvln/claims/300w_shared.py",
-        options={"train_cfg.max_iters": 2400},
+        options={"train_cfg.max_iters": 2000},
     ),
 )
 measure = "inter_pupil"

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import pairwise
 
+import torch
 from mmpose.models.backbones.base_backbone import BaseBackbone
 from mmpose.registry import MODELS
 from mmpose.utils.typing import OptMultiConfig
@@ -49,6 +50,7 @@ class FaceVGG(BaseBackbone):
                 for a, b in pairwise((flat, *fc_channels))
             )
         )
+        self.apply(_start_shallow)
 
     def forward(self, x: Tensor) -> tuple[Tensor, ...]:
         maps = []
@@ -56,3 +58,17 @@ class FaceVGG(BaseBackbone):
             x = layer(x)
             maps.append(x)
         return (*maps[-3:], self.fc(x.flatten(1))) if len(self.fc) else tuple(maps[-3:])
+
+
+@torch.no_grad()
+def _start_shallow(layer: nn.Module) -> None:
+    """Start each layer near the identity.
+
+    Fifteen random layers with no skips scramble the image, and SGD then stays at the mean shape
+    for hundreds of steps.
+    """
+    if isinstance(layer, nn.Conv2d) and layer.in_channels > 3:
+        layer.weight[: layer.in_channels] *= 0.2
+        layer.weight += 0.6 * nn.init.dirac_(torch.empty(layer.weight.shape))
+    elif isinstance(layer, nn.BatchNorm1d | nn.BatchNorm2d):
+        layer.bias.fill_(0.5)  # most of each ReLU starts open

@@ -1,0 +1,42 @@
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+SHIPPED := configs/dvln/shipped
+# Where `make fast` and `make accurate` leave their files.
+OUT ?= work_dirs/shipped
+
+.PHONY: install test lint demo fast accurate
+
+install: .venv/installed
+
+.venv/installed: setup.py pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --upgrade pip
+	$(BIN)/pip install -e ".[train,deploy,dev]"
+	@$(BIN)/python -c "import cv2" || { \
+		echo "OpenCV needs libGL. On Debian or Ubuntu: apt-get install libgl1 libglib2.0-0"; exit 1; }
+	touch $@
+
+test: install
+	$(BIN)/pytest
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+demo: install
+	PATH="$(BIN):$$PATH" bash tools/demo.sh work_dirs/demo
+
+work_dirs/teacher/labels/done: | install
+	$(BIN)/python tools/train.py $(SHIPPED)/teacher.py --resume
+	$(BIN)/python tools/teach.py $(SHIPPED)/teacher.py
+	touch $@
+
+# Run again after an interruption, and each step goes on from its last checkpoint.
+fast accurate: work_dirs/teacher/labels/done
+	$(BIN)/python tools/train.py $(SHIPPED)/$@_da.py --resume
+	$(BIN)/python tools/train.py $(SHIPPED)/$@.py --resume
+	mkdir -p $(OUT)
+	$(BIN)/python tools/deploy.py $(SHIPPED)/$@.py --int8 --one-pass \
+		--out $(OUT)/$@.onnx --weights-out $(OUT)/$@.safetensors

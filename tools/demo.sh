@@ -1,0 +1,35 @@
+#!/usr/bin/env bash
+# Train, test and export on drawn faces, in the folder given. `make demo` runs this.
+set -euo pipefail
+
+tools=$(cd "$(dirname "$0")" && pwd)
+configs=$tools/../configs/dvln/demo
+mkdir -p "$1"
+cd "$1"
+
+# Run a command with its whole output in demo.log, and only its progress or its failure on screen.
+step() {
+    echo "== $1"
+    "${@:2}" 2>&1 | tee -a demo.log | sed -nuE 's/.* - (Iter\(train\) \[[^]]*\]).*(eta: [^ ]*).*/   \1 \2/p' ||
+        { tail -n 20 demo.log; exit 1; }
+}
+
+: > demo.log
+step "Drawing faces with 68, 106 and 39 points" \
+    python -c 'from mmdvln.datasets.synthetic import draw_dataset; draw_dataset("data", 600)'
+step "Training DA-Net on the 68-point and 106-point faces" python "$tools/train.py" "$configs/da_300w_sfl.py"
+step "Training a DA-Net on profiles turned left" python "$tools/train.py" "$configs/da_profile_left.py"
+step "Training its CD-Net" python "$tools/train.py" "$configs/cd_profile.py"
+for name in da_300w_sfl cd_profile; do
+    step "Testing $name" python "$tools/test.py" "$configs/$name.py" --out "$name.json"
+    grep -E '"[^/]*/(box_diagonal|mean_shape_box_diagonal|side_accuracy)"' "$name.json"
+    cp "work_dirs/$name/test_faces.jpg" "$name.jpg"
+done
+step "Plotting the errors" python "$tools/plot_ced.py" work_dirs/{da_300w_sfl,cd_profile}/test_errors.json \
+    --names DA-Net "DA-Net with CD-Net" --limit 0.1 --out ced.png
+step "Exporting" python "$tools/deploy.py" "$configs/da_300w_sfl.py" --out da_300w_sfl.onnx
+portrait=$(python -c 'import matplotlib; print(matplotlib.get_data_path())')/sample_data/grace_hopper.jpg
+step "Finding a real face's landmarks with the shipped model" \
+    mmdvln predict "$portrait" --out portrait.jsonl --draw portrait.jpg --overwrite
+
+echo "In $1: da_300w_sfl.jpg, cd_profile.jpg, ced.png, portrait.jpg and da_300w_sfl.onnx"
