@@ -30,7 +30,7 @@ TRAIN = [
     "timm>=1.0",
 ]
 DEPLOY = ["mmdeploy==1.3.1", "onnx>=1.17", "ml_dtypes"]
-DEV = ["pytest", "hypothesis", "ruff", "mypy", "import-linter", "build"]
+DEV = ["pytest", "hypothesis", "ruff", "mypy", "import-linter", "build", "psutil"]
 
 setup(
     name="mmdvln",
