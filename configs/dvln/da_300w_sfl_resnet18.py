@@ -6,6 +6,6 @@ model = dict(
         _delete_=True,
         type="ResNet",
         depth=18,
-        init_cfg=dict(type="Pretrained", checkpoint="hf://timm/resnet18.a1_in1k"),
+        init_cfg=dict(type="Pretrained", checkpoint="hf://timm/resnet18.a1_in1k", rescale=True),
     )
 )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from itertools import pairwise
 from typing import Any
 
 import torch
@@ -56,7 +57,8 @@ def load_backbone(backbone: nn.Module, source: Mapping[str, Any]) -> None:
 
     Args:
         source: ``checkpoint`` is ``hf://owner/model`` or anything that MMEngine loads, and an
-            optional ``prefix`` picks the keys.
+            optional ``prefix`` picks the keys. ``rescale`` shrinks the filters that batch
+            normalisation follows, and leaves the features as they were.
     """
     name = path = source["checkpoint"]
     if name.startswith(HUB):
@@ -82,7 +84,28 @@ def load_backbone(backbone: nn.Module, source: Mapping[str, Any]) -> None:
         state = _fit_dinov2(_rename(state, _DINOV2), backbone)
     if missing := backbone.load_state_dict(state, strict=False).missing_keys:
         raise ValueError(f"{name} lacks {len(missing)} of the backbone's weights: {missing[:3]}")
+    if source.get("rescale"):
+        _rescale(backbone)
     print_log(f"The backbone starts from {name}", "current")
+
+
+@torch.no_grad()
+def _rescale(backbone: nn.Module) -> None:
+    """Bring filters down to a norm of 1.
+
+    Before batch normalisation, SGD turns a filter by the rate over its squared norm. timm's
+    ResNets have norms near 10, and so barely move.
+    """
+    layers = [layer for layer in backbone.modules() if not list(layer.children())]
+    for conv, norm in pairwise(layers):
+        if isinstance(conv, nn.Conv2d) and conv.bias is None and isinstance(norm, nn.BatchNorm2d):
+            assert norm.running_mean is not None and norm.running_var is not None
+            size = conv.weight.square().sum((1, 2, 3)).mean().sqrt().clamp(min=1)
+            conv.weight /= size
+            norm.running_mean /= size
+            spread = norm.running_var + norm.eps
+            norm.running_var /= size**2
+            norm.weight *= ((norm.running_var + norm.eps) * size**2 / spread).sqrt()
 
 
 def _rename(state: Mapping[str, Tensor], rules: tuple[tuple[str, str], ...]) -> dict[str, Tensor]:

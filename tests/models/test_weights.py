@@ -79,3 +79,20 @@ def test_newer_broken_and_unknown_files_are_named(tmp_path):
     ):
         with pytest.raises(ValueError, match=message):
             load_checkpoint(da_net(), str(source))
+
+
+def test_rescaling_shrinks_large_filters_and_keeps_the_features(tmp_path):
+    theirs, inputs = timm.create_model("resnet18", zero_init_last=False), torch.randn(4, 3, 64, 64)
+    for weight in theirs.parameters():
+        weight.data *= 10 if weight.dim() == 4 else 1
+    theirs.layer1[0].conv1.weight.data[0] *= 1e-4  # a dying filter, whose variance is near eps
+    for _ in range(40):
+        theirs(inputs)
+    save_file(theirs.state_dict(), tmp_path / "a.safetensors")
+    source = dict(type="Pretrained", checkpoint=str(tmp_path / "a.safetensors"), rescale=True)
+    ours = da_net(dict(type="ResNet", depth=18, init_cfg=source))
+    ours.init_weights()
+    for weight in (weight for weight in ours.backbone.parameters() if weight.dim() == 4):
+        assert weight.square().sum().item() == pytest.approx(len(weight), rel=1e-3)
+    expected = theirs.eval().forward_features(inputs)
+    torch.testing.assert_close(ours.eval().backbone(inputs)[-1], expected, atol=1e-3, rtol=1e-3)

@@ -10,7 +10,7 @@ model = dict(
         strides=(1, 2, 2),
         dilations=(1, 1, 1),
         out_indices=(1, 2),
-        init_cfg=dict(type="Pretrained", checkpoint="hf://timm/resnet18.a1_in1k"),
+        init_cfg=dict(type="Pretrained", checkpoint="hf://timm/resnet18.a1_in1k", rescale=True),
     ),
     neck=dict(type="MergeNeck", channels=128, context=192),
     head=dict(decoder=codec),

@@ -16,8 +16,6 @@ _base_.train_dataloader.dataset.pipeline[4].update(size=224)
 _base_.val_dataloader.dataset.pipeline[2].update(size=224)
 _base_.test_dataloader.dataset.pipeline[1].update(size=224)
 
-train_cfg = dict(max_iters=8000, val_interval=4000)
-optim_wrapper = dict(
-    optimizer=dict(type="AdamW", lr=2e-4, fused=True), clip_grad=dict(max_norm=1)
-)
+train_cfg = dict(max_iters=6000, val_interval=3000)
+optim_wrapper = dict(optimizer=dict(type="AdamW", lr=2e-4, fused=True), clip_grad=dict(max_norm=1))
 _base_.param_scheduler[0].update(start_factor=0.01, end=300)
