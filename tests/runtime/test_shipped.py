@@ -1,0 +1,65 @@
+"""The shipped weights, on real photographs."""
+
+import cv2
+import numpy as np
+import pytest
+from matplotlib.cbook import get_sample_data
+
+from mmdvln import Landmarker, Tracker
+from mmdvln.formats import read_faces, read_image
+from mmdvln.geometry import tight_box, transform
+from mmdvln.runtime.model import SHIPPED
+
+EYES = np.array([(223, 192), (304, 188)])  # in the portrait, to within a few pixels
+
+
+@pytest.fixture(scope="module", params=SHIPPED)
+def shipped(request):
+    return Landmarker(request.param)
+
+
+@pytest.fixture(scope="module")
+def portrait():
+    return read_image(get_sample_data("grace_hopper.jpg", asfileobj=False))
+
+
+def eyes(face):
+    return np.array([face.part(name).mean(axis=0) for name in ("right_eye", "left_eye")])
+
+
+@pytest.mark.parametrize("markup", ["ibug68", "merl68", "wflw98", "scut86", "helen194", "mtfl5"])
+def test_every_markup_agrees_on_the_portrait(shipped, portrait, markup):
+    (face,) = shipped(portrait, markup=markup)
+    assert np.abs(eyes(face) - EYES).max() < 8
+    assert face.facing == "front"
+    assert "not for commercial use" in shipped.info.licence
+
+
+@pytest.mark.parametrize("roll", [-60, 30, 90])
+def test_a_tilted_head(shipped, portrait, roll):
+    matrix = cv2.getRotationMatrix2D((264, 220), -roll, 1)
+    (face,) = shipped(cv2.warpAffine(portrait, matrix, (560, 560)))
+    assert np.abs(eyes(face) - transform(EYES, matrix)).max() < 8
+    assert face.pose.roll == pytest.approx(roll, abs=8)
+
+
+def test_smoothing_steadies_a_noisy_video(shipped, portrait):
+    noise = np.random.default_rng(0).normal(0, 4, (20, *portrait.shape))
+    frames = (portrait + noise).clip(0, 255).astype(np.uint8)
+
+    def jitter(smoothing):
+        track = Tracker(shipped, smoothing=smoothing)
+        return np.diff([track(frame)[0].points for frame in frames][5:], axis=0).std()
+
+    assert jitter(1) < jitter(0) / 2
+
+
+@pytest.mark.parametrize(("folder", "limit"), [("300w", 0.02), ("cfp", 0.03)])
+def test_validation_faces_facing_either_way(shipped, real_data, folder, limit):
+    errors = []
+    for label in read_faces(real_data / folder, "val"):
+        box = tight_box(label.points)
+        (face,) = shipped(label.image, [box], label.markup.name)
+        distance = np.linalg.norm(face.points - label.points, axis=1).mean()
+        errors.append(distance / np.linalg.norm(box[2:] - box[:2]))
+    assert np.mean(errors) < limit
