@@ -28,13 +28,8 @@ lint: install
 demo: install
 	PATH="$(BIN):$$PATH" bash tools/demo.sh work_dirs/demo
 
-work_dirs/teacher/labels/done: | install
-	$(BIN)/python tools/train.py $(SHIPPED)/teacher.py --resume
-	$(BIN)/python tools/teach.py $(SHIPPED)/teacher.py
-	touch $@
-
 # Run again after an interruption, and each step goes on from its last checkpoint.
-fast accurate: work_dirs/teacher/labels/done
+fast accurate: install
 	$(BIN)/python tools/train.py $(SHIPPED)/$@_da.py --resume
 	$(BIN)/python tools/train.py $(SHIPPED)/$@.py --resume
 	mkdir -p $(OUT)

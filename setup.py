@@ -27,10 +27,9 @@ TRAIN = [
     "numpy<2",  # the xtcocotools wheel is built against NumPy 1
     "setuptools<81",  # MMEngine imports pkg_resources
     "safetensors",
-    "timm>=1.0",
 ]
 DEPLOY = ["mmdeploy==1.3.1", "onnx>=1.17", "ml_dtypes"]
-DEV = ["pytest", "hypothesis", "ruff", "mypy", "import-linter", "build", "psutil"]
+DEV = ["pytest", "hypothesis", "ruff", "mypy", "import-linter", "build", "psutil", "timm>=1.0"]
 
 setup(
     name="mmdvln",

@@ -13,16 +13,15 @@ model = dict(
 merl_profiles = dict(_base_.merl, name="merl_profiles", subsets=["left", "right"], relabel="ibug68")
 tested = [_base_.w300, _base_.merl, _base_.wflw, _base_.scut, _base_.helen, _base_.cfp]
 train_dataloader = dict(
-    num_workers=6,
     dataset=dict(
         datasets=[*tested, _base_.mtfl, merl_profiles],
         pipeline=[
             dict(type="LoadFace"),
             dict(type="FlipStandardizeTransform", markups=["cfp30"]),
             dict(type="RandomMirror"),
-            dict(type="CloseEyes", prob=0.06),
+            dict(type="CloseEyes", prob=0.12),
             dict(type="RandomCropFace", size=96, trim=0.1),
-            dict(type="DegradeFace", cover=0.35, blur=0.2, colour=0.7, noise=0.15),
+            dict(type="DegradeFace", cover=0.2, blur=0.1, colour=0.5, noise=0.1),
             dict(type="PackFace"),
         ],
     ),
@@ -33,4 +32,5 @@ test_dataloader = dict(dataset=dict(datasets=tested))
 _base_.val_dataloader.dataset.pipeline.insert(
     1, dict(type="FlipStandardizeTransform", markups=["cfp30"])
 )
-default_hooks = dict(logger=dict(interval=500), checkpoint=dict(interval=5000))
+default_hooks = dict(logger=dict(interval=100), checkpoint=dict(interval=500))
+model_card = dict(licence="Research only, not for commercial use: see mmdvln's model card")

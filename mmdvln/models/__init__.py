@@ -2,7 +2,7 @@
 
 import mmdvln.compat  # noqa: F401  # isort: skip  # before mmpose.models
 from mmdvln.models import stored  # noqa: F401  # registers how safetensors files load
-from mmdvln.models.backbones import DINOv2, FaceVGG, TinyResNet
+from mmdvln.models.backbones import FaceVGG, TinyResNet
 from mmdvln.models.da_net import DANet
 from mmdvln.models.flip_arbiter import FlipArbiter
 from mmdvln.models.heads import CandidateDecisionHead, MultiMarkupRegressionHead
@@ -12,7 +12,6 @@ from mmdvln.models.neck import MergeNeck
 __all__ = [
     "CandidateDecisionHead",
     "DANet",
-    "DINOv2",
     "FaceVGG",
     "FlipArbiter",
     "MergeNeck",

@@ -13,8 +13,6 @@ from mmengine.runner import CheckpointLoader
 from mmpose.models import MobileNetV2
 from torch import Tensor, nn
 
-from mmdvln.models.backbones import DINOv2
-
 HUB = "hf://"
 
 _MOBILENET = (
@@ -30,16 +28,6 @@ _MOBILENET = (
         for index, conv in enumerate(("conv_pw", "conv_dw", "conv_pwl"))
         for theirs, ours in ((conv, "conv"), (f"bn{index + 1}", "bn"))
     ),
-)
-_DINOV2 = (
-    (r"embeddings\.cls_token", "vit.cls_token"),
-    (r"embeddings\.position_embeddings", "vit.pos_embed"),
-    (r"embeddings\.patch_embeddings\.projection", "vit.patch_embed.proj"),
-    (r"encoder\.layer\.(\d+)\.attention\.attention", r"vit.blocks.\1.attn"),
-    (r"encoder\.layer\.(\d+)\.attention\.output\.dense", r"vit.blocks.\1.attn.proj"),
-    (r"encoder\.layer\.(\d+)\.layer_scale(\d)\.lambda1", r"vit.blocks.\1.ls\2.gamma"),
-    (r"encoder\.layer", "vit.blocks"),
-    (r"layernorm", "vit.norm"),
 )
 
 
@@ -80,8 +68,6 @@ def load_backbone(backbone: nn.Module, source: Mapping[str, Any]) -> None:
     }
     if isinstance(backbone, MobileNetV2):
         state = _rename(state, _MOBILENET)
-    elif isinstance(backbone, DINOv2):
-        state = _fit_dinov2(_rename(state, _DINOV2), backbone)
     if missing := backbone.load_state_dict(state, strict=False).missing_keys:
         raise ValueError(f"{name} lacks {len(missing)} of the backbone's weights: {missing[:3]}")
     if source.get("rescale"):
@@ -101,11 +87,11 @@ def _rescale(backbone: nn.Module) -> None:
         if isinstance(conv, nn.Conv2d) and conv.bias is None and isinstance(norm, nn.BatchNorm2d):
             assert norm.running_mean is not None and norm.running_var is not None
             size = conv.weight.square().sum((1, 2, 3)).mean().sqrt().clamp(min=1)
-            conv.weight /= size
+            conv.weight.div_(size)
             norm.running_mean /= size
             spread = norm.running_var + norm.eps
             norm.running_var /= size**2
-            norm.weight *= ((norm.running_var + norm.eps) * size**2 / spread).sqrt()
+            norm.weight.mul_(((norm.running_var + norm.eps) * size**2 / spread).sqrt())
 
 
 def _rename(state: Mapping[str, Tensor], rules: tuple[tuple[str, str], ...]) -> dict[str, Tensor]:
@@ -116,15 +102,3 @@ def _rename(state: Mapping[str, Tensor], rules: tuple[tuple[str, str], ...]) -> 
         return key
 
     return {renamed(key): value for key, value in state.items()}
-
-
-def _fit_dinov2(state: dict[str, Tensor], backbone: Any) -> dict[str, Tensor]:
-    """Join the query, key and value layers, and resample the positions to our crop."""
-    from timm.layers import resample_abs_pos_embed
-
-    for key in [key for key in state if ".query." in key]:
-        parts = [state.pop(key.replace("query", part)) for part in ("query", "key", "value")]
-        state[key.replace("query", "qkv")] = torch.cat(parts)
-    grid = list(backbone.vit.patch_embed.grid_size)
-    state["vit.pos_embed"] = resample_abs_pos_embed(state["vit.pos_embed"].float(), grid)
-    return state

@@ -1,7 +1,7 @@
 # The DA-Net inside `accurate`: ResNet-18's first three stages, from ImageNet weights.
-_base_ = "../../_base_/taught.py"
+_base_ = "../../_base_/all_markups.py"
 
-codec = dict(input_size=(160, 160))
+codec = dict(input_size=(128, 128))
 model = dict(
     backbone=dict(
         type="ResNet",
@@ -10,14 +10,15 @@ model = dict(
         strides=(1, 2, 2),
         dilations=(1, 1, 1),
         out_indices=(1, 2),
+        frozen_stages=0,  # the stem alone
         init_cfg=dict(type="Pretrained", checkpoint="hf://timm/resnet18.a1_in1k", rescale=True),
     ),
-    neck=dict(type="MergeNeck", channels=128, context=192),
-    head=dict(decoder=codec),
+    neck=dict(type="MergeNeck", channels=96, context=128),
+    head=dict(decoder=codec, lambdas=dict(mtfl5=0.5)),
 )
-train_dataloader = dict(batch_size=128)
-_base_.train_dataloader.dataset.pipeline[4].update(size=160)
-_base_.val_dataloader.dataset.pipeline[2].update(size=160)
-_base_.test_dataloader.dataset.pipeline[1].update(size=160)
-train_cfg = dict(max_iters=30000, val_interval=10000)
+train_dataloader = dict(batch_size=32, sampler=dict(shares=[15, 6, 3, 1, 2, 3, 1, 1]))
+_base_.train_dataloader.dataset.pipeline[4].update(size=128)
+_base_.val_dataloader.dataset.pipeline[2].update(size=128)
+_base_.test_dataloader.dataset.pipeline[1].update(size=128)
+train_cfg = dict(max_iters=12000, val_interval=3000)
 optim_wrapper = dict(optimizer=dict(lr=1e-3))
