@@ -78,7 +78,7 @@ def test_one_pass_reports_the_mirror_offsets_that_it_drops(tmp_path):
         offsets = np.concatenate([face.keypoints for face in faces]) - found
         apart.append(np.linalg.norm(offsets, axis=2).max() * 96 / (1.25 * np.ptp(boxes[0, 1::2])))
     assert report.dropped == {"menpo39": pytest.approx(apart[0], abs=0.01)}
-    assert apart[1] < 0.5 < 2 < apart[0]  # half precision is all that parts the file from `saved`
+    assert apart[1] < 0.01 < 2 < apart[0]
 
 
 def test_the_papers_grey_arbiter_exports_from_its_own_config(tmp_path):
