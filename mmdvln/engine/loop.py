@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import ctypes
 import math
+import platform
 from typing import Any
 
 from mmengine.optim import OptimWrapper
@@ -13,6 +15,8 @@ from torch import nn
 from mmdvln.datasets import MultiDatasetSampler
 from mmdvln.engine.graph import GraphedStep
 from mmdvln.models import DANet
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
 
 
 @LOOPS.register_module()
@@ -36,6 +40,8 @@ class FaceTrainLoop(IterBasedTrainLoop):
             raise ValueError("FaceTrainLoop needs a MultiDatasetSampler with no epoch_size")
         on_gpu = next(runner.model.parameters()).is_cuda
         self.dataloader.pin_memory = on_gpu
+        if not on_gpu:
+            _keep_freed_memory()
         plain = type(runner.model) is DANet and type(runner.optim_wrapper) is OptimWrapper
         graphed = self.cuda_graph and on_gpu and plain
         step = GraphedStep(runner.model) if graphed else runner.model.train_step
@@ -66,3 +72,11 @@ class FaceTrainLoop(IterBasedTrainLoop):
         runner.call_hook("after_train_epoch")
         runner.call_hook("after_train")
         return runner.model
+
+
+def _keep_freed_memory() -> None:
+    """Stop glibc from handing each step's tensors back, only to fault them in page by page."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_THRESHOLD, 32 << 20)  # the most that it accepts
+        mallopt(_M_TRIM_THRESHOLD, 1 << 30)
