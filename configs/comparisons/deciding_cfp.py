@@ -1,6 +1,10 @@
 # The paper's Table 3: do standardization and the decision help?
 seeds = [0, 1, 2]
-options = {"train_dataloader.batch_size": 128, "train_cfg.max_iters": 1000}
+options = {
+    "train_dataloader.batch_size": 32,
+    "train_dataloader.num_workers": 0,
+    "train_cfg.max_iters": 1000,
+}
 runs = dict(
     mirror=dict(label="Mirror augmentation", config="../dvln/cpu/tiny_cfp.py"),
     true_side=dict(label="Standardized, true side", config="../dvln/claims/cfp_true_side.py"),

@@ -1,6 +1,10 @@
 # The paper's Table 2: does training across datasets help?
 seeds = [0, 1, 2]
-options = {"train_dataloader.batch_size": 128, "train_cfg.max_iters": 1000}
+options = {
+    "train_dataloader.batch_size": 32,
+    "train_dataloader.num_workers": 0,
+    "train_cfg.max_iters": 1000,
+}
 runs = dict(
     alone=dict(label="Alone", config="../dvln/claims/300w_alone.py"),
     compute=dict(label="Shared, equal compute", config="../dvln/claims/300w_shared.py"),
