@@ -57,8 +57,6 @@ def run(args: argparse.Namespace) -> int:
 def _lines(report: Report, int8: bool) -> Iterator[str]:
     if report.missing:
         yield f"Validation data is missing: {', '.join(report.missing)}"
-    for name, largest in report.dropped.items():
-        yield f"{name}: --one-pass drops its mirror offsets, the largest being {largest:.2f} px"
     for name, fit in report.calibrations.items():
         yield (
             f"{name}: scores calibrated on {fit.faces} faces (slope {fit.slope:.2f}, intercept "

@@ -51,6 +51,7 @@ def describe(
         score_distance=model.head.score_distance,
         standardized=_standardized(config, model),
         decision=decision,
+        mirror_offsets=_mirror_offsets(model) if one_pass else {},
     )
 
 
@@ -72,3 +73,10 @@ def _standardized(config: Config, model: DANet) -> dict[str, str]:
         for markup in model.head.table.markups
         if markup.flip and (turn.markups is None or markup.name in turn.markups)
     }
+
+
+def _mirror_offsets(model: DANet) -> dict[str, list[list[float]]]:
+    found = {
+        name: model.head.mirror_offsets(model.head.markup(name)) for name in model.standardized
+    }
+    return {name: offsets.tolist() for name, offsets in found.items() if offsets is not None}

@@ -32,7 +32,6 @@ from mmdvln.deploy.parity import BATCHES, ParityError, check_parity
 from mmdvln.engine.launch import check_data
 from mmdvln.formats.output import claim
 from mmdvln.models import DANet, FlipArbiter
-from mmdvln.models.heads.multi_markup_head import _MIRROR_OFFSET_SCALE
 from mmdvln.models.stored import find_checkpoint, save_half
 from mmdvln.runtime.metadata import ModelInfo
 
@@ -51,7 +50,6 @@ class Report:
         calibrations: The fit of each markup that had validation faces.
         real_faces: Whether the comparison with PyTorch ran on faces, and not on random images.
         distance: The largest distance of a float32 point from PyTorch's, in pixels.
-        dropped: For one pass, each one-sided markup's largest mirror offset, in pixels.
         errors: For int8, each markup's mean validation error in float32 and in int8.
     """
 
@@ -60,7 +58,6 @@ class Report:
     calibrations: dict[str, Calibration]
     real_faces: bool
     distance: float
-    dropped: dict[str, float]
     errors: dict[str, tuple[float, float]] = field(default_factory=dict)
 
 
@@ -102,7 +99,6 @@ def export(
         crops = validation_crops(config, info, _VALIDATION_FACES)
         images = [crop.image for crop in crops] or random_images(info.input_size, sum(BATCHES))
         labelled = [crop for crop in crops if crop.markup in known]
-        dropped = _drop_mirror_offsets(model, info) if one_pass else {}
         fits = calibrate(model, info, labelled)
 
         traced, result = graph.trace(model, info, deploy_config, folder), folder / "result.onnx"
@@ -112,7 +108,7 @@ def export(
         except ParityError as error:
             raise ParityError(f"{out} was not written: {error}") from None
         missing = missing_sets(config, "val_dataloader")
-        report = Report(info, missing, fits, bool(crops), distance, dropped)
+        report = Report(info, missing, fits, bool(crops), distance)
 
         if int8:
             before = mean_errors(result, labelled)
@@ -146,18 +142,6 @@ def load_model(config: Config, checkpoint: str) -> tuple[DANet, Config]:
     if damaged := [key for key, value in model.state_dict().items() if not value.isfinite().all()]:
         raise ValueError(f"{checkpoint}: {damaged[0]} is not finite; the training diverged")
     return model, deploy_config
-
-
-def _drop_mirror_offsets(model: DANet, info: ModelInfo) -> dict[str, float]:
-    """Zero the offsets that a caller who mirrors would not add, or the weights would disagree."""
-    dropped = {}
-    for name in info.standardized:
-        offsets = model.head.regressors[name].mirror_offset
-        if offsets is not None and offsets.any():
-            largest = float(offsets.detach().norm(dim=1).max())
-            dropped[name] = largest * _MIRROR_OFFSET_SCALE * info.input_size
-            offsets.detach().zero_()
-    return dropped
 
 
 def _batches(config: Config, model: DANet, info: ModelInfo) -> Iterator[np.ndarray]:

@@ -111,4 +111,5 @@ class Locator:
                 [cv2.flip(crops[index], 1) for index in chosen], self.query.rows[:count]
             )
             points[chosen, :count] = geometry.mirror_points(again * size, size, flip) / size
+            points[chosen, :count] += self.model.info.mirror_offsets.get(self.query.markup.name, 0)
             scores[chosen, :count] = scored[:, flip]

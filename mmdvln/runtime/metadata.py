@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 
 from mmdvln.markups import Markup
@@ -35,6 +35,8 @@ class ModelInfo:
             or ``"right"``.
         decision: Who mirrors the faces that look the other way: the ``"graph"``, the
             ``"caller"``, or ``None`` for a model with no ``mirror`` output.
+        mirror_offsets: By markup, what a caller who mirrors then adds to each point, as fractions
+            of the crop. Labels can lean to one side, which a mirror reverses.
     """
 
     name: str
@@ -49,6 +51,7 @@ class ModelInfo:
     score_distance: float
     standardized: Mapping[str, str] = field(default_factory=dict)
     decision: str | None = None
+    mirror_offsets: Mapping[str, Sequence[Sequence[float]]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "markups", tuple(self.markups))
@@ -79,6 +82,11 @@ class ModelInfo:
                 )
         if self.decision not in (None, "graph", "caller"):
             raise ValueError(f"decision must be None, 'graph' or 'caller'; got {self.decision!r}")
+        object.__setattr__(self, "mirror_offsets", dict(self.mirror_offsets))
+        for name, offsets in self.mirror_offsets.items():
+            finite = all(math.isfinite(x + y) for x, y in offsets)
+            if len(offsets) != self.markup(name).num_points or not finite:
+                raise ValueError(f"mirror_offsets needs a finite x and y for each point of {name}")
 
     @property
     def channels(self) -> int:

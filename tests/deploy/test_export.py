@@ -59,26 +59,12 @@ def test_the_whole_arbiter_is_in_the_graph(backbone, readout, options, tmp_path)
     assert Landmarker(tmp_path / "model.onnx").info.decision == "graph"
 
 
-def test_a_one_pass_arbiter_leaves_the_mirroring_to_the_runtime(tmp_path):
-    config = arbiter(tmp_path, "vgg", "spatial", own_backbone=False)
-    config.model.head.mirror_offsets = False
+@pytest.mark.parametrize(("markup", "offsets"), [("menpo39", 0), ("menpo39", 1), ("ibug68", 1)])
+def test_a_one_pass_arbiter_leaves_the_mirroring_to_the_runtime(markup, offsets, tmp_path):
+    config = arbiter(tmp_path, "vgg", "spatial", own_backbone=False, standardized=[markup])
+    config.model.head.mirror_offsets = bool(offsets)
     assert mirrored(assert_agrees(config, tmp_path, one_pass=True)) == 3
     assert Landmarker(tmp_path / "model.onnx").info.decision == "caller"
-
-
-def test_one_pass_reports_the_mirror_offsets_that_it_drops(tmp_path):
-    config, saved = arbiter(tmp_path), tmp_path / "saved.safetensors"
-    checkpoint = untrained(config)
-    report = export(config, checkpoint, tmp_path / "m.onnx", one_pass=True, weights_out=saved)
-    image, boxes = photo()
-    found = [face.points for face in Landmarker(tmp_path / "m.onnx")(image, boxes, "menpo39")]
-    apart = []
-    for weights in (checkpoint, saved):
-        (faces,) = by_mmpose(config, weights, image, boxes, ["menpo39"])
-        offsets = np.concatenate([face.keypoints for face in faces]) - found
-        apart.append(np.linalg.norm(offsets, axis=2).max() * 96 / (1.25 * np.ptp(boxes[0, 1::2])))
-    assert report.dropped == {"menpo39": pytest.approx(apart[0], abs=0.01)}
-    assert apart[1] < 0.01 < 2 < apart[0]
 
 
 def test_the_papers_grey_arbiter_exports_from_its_own_config(tmp_path):

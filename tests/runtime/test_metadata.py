@@ -38,6 +38,8 @@ def test_unknown_keys_are_ignored():
         (changed(std=[1, 0, 1]), "std positive"),
         (changed(standardized={"cfp30": "up"}), "standardized"),
         (changed(decision="both"), "decision"),
+        (changed(mirror_offsets={"cfp30": [[0, 0]]}), "mirror_offsets"),
+        (changed(mirror_offsets={"cfp30": [0] * 30}), "damaged"),
     ],
     ids=lambda value: value[:20],
 )

@@ -103,6 +103,13 @@ class MultiMarkupRegressionHead(BaseHead):
         rows = [row for span in spans for row in range(span.start, span.stop)]
         return torch.tensor(rows, device=next(self.parameters()).device)
 
+    def mirror_offsets(self, markup: Markup) -> Tensor | None:
+        """``(K, 2)``: what ``forward`` adds to a mirrored crop's points, once turned back."""
+        offsets = self.regressors[markup.name].mirror_offset
+        if offsets is None or markup.flip is None:
+            return None
+        return _MIRROR_OFFSET_SCALE * offsets[list(markup.flip)] * offsets.new_tensor([-1, 1])
+
     def forward(
         self, feats: Sequence[Tensor], rows: Tensor | None = None, mirrored: bool = False
     ) -> tuple[Tensor, Tensor]:
