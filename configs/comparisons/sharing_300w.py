@@ -3,7 +3,7 @@ seeds = [0, 1, 2]
 options = {
     "train_dataloader.batch_size": 32,
     "train_dataloader.num_workers": 0,
-    "train_cfg.max_iters": 1000,
+    "train_cfg.max_iters": 600,
 }
 runs = dict(
     alone=dict(label="Alone", config="../dvln/claims/300w_alone.py"),
@@ -11,7 +11,7 @@ runs = dict(
     samples=dict(
         label="Shared, equal samples",
         config="../dvln/claims/300w_shared.py",
-        options={"train_cfg.max_iters": 2000},
+        options={"train_cfg.max_iters": 1200},
     ),
 )
 measure = "inter_pupil"
