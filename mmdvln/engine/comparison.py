@@ -44,6 +44,8 @@ class Comparison:
     def config(self, name: str, seed: int) -> Config:
         run, (shared, given) = self.runs[name], self._options
         options = {**shared, **run.get("options", {}), **given, "randomness.seed": seed}
+        # MMEngine gives one logger to runs of one name that start in the same second.
+        options["experiment_name"] = f"{self.path.stem}_{name}_{seed}"
         if "da_net" in run:
             options["model.da_net"] = str(self._work_dir(run["da_net"], seed))
         return load_config(self.path.parent / run["config"], options, self._work_dir(name, seed))
@@ -64,6 +66,7 @@ class Comparison:
 
     def work(self, names: Sequence[str], seed: int) -> None:
         warnings.filterwarnings("ignore", ".* instance named of")  # runs share one visualizer
+        warnings.filterwarnings("ignore", "Multi-processing start method")  # the pool spawns
         for name in names:
             config = self.config(name, seed)
             scored = config.copy()

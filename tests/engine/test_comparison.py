@@ -36,6 +36,8 @@ def test_a_comparison_reports_its_runs_and_does_not_repeat_them(drawn, tmp_path,
 def test_the_committed_comparisons_load(path, tmp_path):
     comparison = Comparison(path, tmp_path, "val")
     assert {comparison.config(name, 2).randomness.seed for name in comparison.runs} == {2}
+    names = [comparison.config(n, seed).experiment_name for n in comparison.runs for seed in (0, 1)]
+    assert len(set(names)) == len(names)
 
 
 def test_a_plain_config_is_no_comparison(tmp_path):
