@@ -60,7 +60,9 @@ def train_rate(path: str, windows: int, warm_up: int) -> tuple[float, float]:
         if run.returncode:
             raise SystemExit(f"Training {path} failed")
         log = next(Path(folder).glob("*/vis_data/scalars.json")).read_text(encoding="utf-8")
-    seconds = statistics.median(json.loads(line)["time"] for line in log.splitlines()[warm_up:])
+    timed = range(_WINDOW * (warm_up + 1), steps + 1, _WINDOW)  # MMEngine logs other steps too
+    lines = map(json.loads, log.splitlines())
+    seconds = statistics.median(line["time"] for line in lines if line["step"] in timed)
     return load_config(path).train_dataloader.batch_size / seconds, peak / 1e9
 
 

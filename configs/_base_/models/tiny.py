@@ -6,5 +6,6 @@ model = dict(
     neck=dict(type="MergeNeck", channels=64),
     head=dict(readout="spatial", loss=dict(type="PointDistanceLoss"), mirror_offsets=True),
 )
-train_dataloader = dict(batch_size=64)
+# On two cores, a worker would stall one of the network's two threads.
+train_dataloader = dict(batch_size=64, num_workers=0)
 _base_.train_dataloader.dataset.pipeline.insert(3, dict(type="DegradeFace", colour=0.5))
