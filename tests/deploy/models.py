@@ -80,7 +80,7 @@ def untrained(config):
         if isinstance(module, torch.nn.modules.batchnorm._BatchNorm):
             module.train().momentum = 1.0
     evidence()
-    model.eval().half().float()
+    model.eval()
     for regressor in model.head.regressors.values():
         regressor.weight.normal_(0, regressor.weight.shape[2] ** -0.5)
         regressor.bias.normal_()
@@ -92,8 +92,6 @@ def untrained(config):
         model.decision.fc.bias[1] -= margins.quantile(0.5)
         for parameter in model.decision.fc.parameters():
             parameter /= margins.std()
-    # Rounding to half precision would change a random network's closer decisions.
-    model.half().float()
     path = Path(config.work_dir, "untrained.safetensors")
     save_file({key: value.contiguous() for key, value in model.state_dict().items()}, path)
     return str(path)
