@@ -112,7 +112,7 @@ def _part(dataset: dict) -> dict:
 
 def _absent(dataset: dict) -> bool:
     root = _part(dataset).get("data_root")
-    return bool(root) and not Path(str(root)).is_dir()
+    return bool(root) and not Path(str(root)).exists()
 
 
 def _unpack(item: dict, size: int) -> Crop:

@@ -52,6 +52,7 @@ def describe(
         standardized=_standardized(config, model),
         decision=decision,
         mirror_offsets=_mirror_offsets(model) if one_pass else {},
+        box_fits=card.get("box_fits") or {},
     )
 
 

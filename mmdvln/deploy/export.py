@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import pickle
 import shutil
 import tempfile
@@ -94,6 +95,8 @@ def export(
         check_data(config, "train_dataloader")
     with _beside(out) as folder, _beside(Path(weights_out or out)) as weights_folder:
         model, deploy_config = load_model(config, checkpoint)
+        if one_pass:
+            model.test_cfg["flip_test"] = False
         info = describe(config, model, one_pass, name, licence)
         known = {markup.name for markup in info.markups}
         crops = validation_crops(config, info, _VALIDATION_FACES)
@@ -130,7 +133,8 @@ def load_model(config: Config, checkpoint: str) -> tuple[DANet, Config]:
         raise ValueError(f"{config.filename}: its model is no DANet or FlipArbiter")
     file = "onnxruntime_arbiter.py" if issubclass(kind, FlipArbiter) else "onnxruntime.py"
     deploy_config = Config.fromfile(FOLDER / "deploy" / file)
-    processor = build_task_processor(config, deploy_config, "cpu")
+    flip_test = (config.model.get("test_cfg") or {}).get("flip_test", False)
+    processor = build_task_processor(copy.deepcopy(config), deploy_config, "cpu")
     try:
         model = processor.build_pytorch_model(checkpoint)
         model.head.rows(*model.head.table.markups)  # raises if the checkpoint lacks one
@@ -141,6 +145,7 @@ def load_model(config: Config, checkpoint: str) -> tuple[DANet, Config]:
         ) from error
     if damaged := [key for key, value in model.state_dict().items() if not value.isfinite().all()]:
         raise ValueError(f"{checkpoint}: {damaged[0]} is not finite; the training diverged")
+    model.test_cfg["flip_test"] = flip_test  # MMDeploy turns it off
     return model, deploy_config
 
 

@@ -36,7 +36,7 @@ def check_data(config: Config, *loaders: str) -> None:
     missing = {}
     for loader in filter(None, map(config.get, loaders)):
         for part in loader["dataset"].get("datasets", [loader["dataset"]]):
-            if part.get("data_root") and not Path(part["data_root"]).is_dir():
+            if part.get("data_root") and not Path(part["data_root"]).exists():
                 missing[part["data_root"]] = part.get("about", "")
     if missing:
         lines = "".join(f"  {root}: {about}\n" for root, about in missing.items())

@@ -77,7 +77,8 @@ def _label(
 ) -> np.ndarray:
     batch = {"inputs": crops.flatten(0, 1).permute(0, 3, 1, 2), "data_samples": []}
     inputs, rows = model.data_preprocessor(batch)["inputs"], model.head.rows(*table.markups)
-    with torch.autocast("cuda", torch.float16, enabled=inputs.is_cuda):
+    inputs = inputs.contiguous(memory_format=torch.channels_last)
+    with model.mixed_precision(inputs.device):
         feats = model.extract_feat(inputs), model.extract_feat(inputs.flip(3))
     found = [model.head([x[-1].float()], rows, bool(i))[0] for i, x in enumerate(feats)]
     in_crops = torch.stack(found).cpu().double().unflatten(1, crops.shape[:2]) * model.input_size

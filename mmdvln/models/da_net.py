@@ -64,7 +64,12 @@ class DANet(TopdownPoseEstimator):
         self, inputs: Tensor, data_samples: SampleList | None = None, rows: Tensor | None = None
     ) -> tuple[Tensor, ...]:
         """Points and scores for the head's ``rows``. This is what gets exported."""
-        return self.head(self.extract_feat(inputs), rows)
+        rows = self.head.rows(self.head.markup()) if rows is None else rows
+        plain = self.head(self.extract_feat(inputs), rows)
+        if not self.test_cfg.get("flip_test"):
+            return plain
+        mirrored = self.head(self.extract_feat(inputs.flip(3)), rows, mirrored=True)
+        return self.head.average(plain, mirrored, rows)
 
     def loss(self, inputs: Tensor, data_samples: SampleList) -> dict[str, Tensor]:
         with self.mixed_precision(inputs.device):

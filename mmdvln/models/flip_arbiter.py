@@ -41,6 +41,7 @@ class FlipArbiter(DANet):
     ``test_cfg.form`` picks how the work is done; the answer is the same. ``three_pass`` is the
     paper's, and adds both ``candidates`` to the predictions. ``decide_first`` runs DA-Net only on
     the chosen side: two passes, or on DA-Net's own features one, and a second where it mirrors.
+    Under ``test_cfg.flip_test``, the markups that know both sides get both candidates' mean.
 
     Args:
         decision: A ``CandidateDecisionHead``.
@@ -118,6 +119,7 @@ class FlipArbiter(DANet):
         rows = self.head.rows(self.head.markup()) if rows is None else rows
         markups, names = self.head.table.markups, self.standardized
         one_sided = [markup.name in names for markup in markups for _ in range(markup.num_points)]
+        averaged = self.test_cfg.get("flip_test", False)
 
         if form == "decide_first" and self.decision_backbone is not None and all(one_sided):
             chance = self.decision.predict(self._evidence(inputs))
@@ -126,7 +128,7 @@ class FlipArbiter(DANet):
         else:
             feats = self.extract_feat(inputs)
             chance = self.decision.predict(self._evidence(inputs, feats))
-            if form == "three_pass" or torch.jit.is_tracing():
+            if form == "three_pass" or averaged or torch.jit.is_tracing():
                 other = self.extract_feat(inputs.flip(3))
             else:
                 other, chosen = (feats[-1].clone(),), chance > 0.5
@@ -134,13 +136,15 @@ class FlipArbiter(DANet):
                     other[0][chosen] = self.extract_feat(inputs[chosen].flip(3))[-1]
 
         plain, mirrored = self.head(feats, rows), self.head(other, rows, mirrored=True)
-        use = (chance > 0.5)[:, None] & torch.tensor(one_sided, device=rows.device)[rows]
-        return Verdict(
-            torch.where(use[..., None], mirrored[0], plain[0]),
-            torch.where(use, mirrored[1], plain[1]),
-            chance,
-            torch.stack([plain[0], mirrored[0]], 1),
-        )
+        decided = torch.tensor(one_sided, device=rows.device)[rows]
+        use = (chance > 0.5)[:, None] & decided
+        points = torch.where(use[..., None], mirrored[0], plain[0])
+        scores = torch.where(use, mirrored[1], plain[1])
+        if averaged:
+            mean = self.head.average(plain, mirrored, rows)
+            points = torch.where(decided[:, None], points, mean[0])
+            scores = torch.where(decided, scores, mean[1])
+        return Verdict(points, scores, chance, torch.stack([plain[0], mirrored[0]], 1))
 
     def predict(self, inputs: Tensor, data_samples: SampleList) -> SampleList:
         markups = self.head.markups_for(data_samples)

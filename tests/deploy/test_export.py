@@ -59,6 +59,16 @@ def test_the_whole_arbiter_is_in_the_graph(backbone, readout, options, tmp_path)
     assert Landmarker(tmp_path / "model.onnx").info.decision == "graph"
 
 
+@pytest.mark.parametrize("make", [da_net, arbiter])
+def test_flip_test_is_in_the_graph(make, tmp_path):
+    plain = assert_agrees(make(tmp_path, "resnet18", "spatial"), tmp_path, MARKUPS)
+    config = make(tmp_path, "resnet18", "spatial")
+    config.model.test_cfg.flip_test = True
+    averaged = assert_agrees(config, tmp_path)
+    # The last markup is the arbiter's one-sided one, which is chosen and not averaged.
+    assert np.allclose(plain[0].keypoints, averaged[0].keypoints, atol=0.01) == (make is arbiter)
+
+
 @pytest.mark.parametrize(("markup", "offsets"), [("menpo39", 0), ("menpo39", 1), ("ibug68", 1)])
 def test_a_one_pass_arbiter_leaves_the_mirroring_to_the_runtime(markup, offsets, tmp_path):
     config = arbiter(tmp_path, "vgg", "spatial", own_backbone=False, standardized=[markup])

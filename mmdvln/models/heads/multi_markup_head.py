@@ -140,6 +140,17 @@ class MultiMarkupRegressionHead(BaseHead):
             points = torch.stack([1 - 1 / self.input_size - points[..., 0], points[..., 1]], 2)
         return points, (logits * calibration[:, 0] + calibration[:, 1]).sigmoid()
 
+    def average(
+        self, plain: Sequence[Tensor], mirrored: Sequence[Tensor], rows: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """The mean of ``forward``'s two answers, for the rows whose markup can be mirrored."""
+        shares = [0.5 * bool(m.flip) for m in self.table.markups for _ in range(m.num_points)]
+        share = torch.tensor(shares, device=rows.device)[rows]
+        return (
+            plain[0] + share[:, None] * (mirrored[0] - plain[0]),
+            plain[1] + share * (mirrored[1] - plain[1]),
+        )
+
     def predict(
         self, feats: Any, batch_data_samples: SampleList, test_cfg: OptConfigType = None
     ) -> InstanceList:
@@ -151,7 +162,7 @@ class MultiMarkupRegressionHead(BaseHead):
             if fixed := [markup.name for markup in table.markups if markup.flip is None]:
                 raise ValueError(f"flip_test needs a flip map, which {', '.join(fixed)} lacks")
             plain, mirrored = self(feats[0], rows), self(feats[1], rows, mirrored=True)
-            points, scores = ((a + b) / 2 for a, b in zip(plain, mirrored, strict=True))
+            points, scores = self.average(plain, mirrored, rows)
         else:
             points, scores = self(feats, rows)
         return self.decode((points, scores), [table.rows[markup.name] for markup in markups])
@@ -242,7 +253,7 @@ def _resolve(spec: MarkupSpec) -> Markup | None:
         return get_markup(spec)
     options = dict(spec)
     root = options.pop("found_in")
-    return read_faces(root, **options)[0].markup if Path(root).is_dir() else None
+    return read_faces(root, **options)[0].markup if Path(root).exists() else None
 
 
 def _faces_to_compute(labels: MarkupLabels) -> Tensor | slice:
