@@ -22,6 +22,19 @@ def tight_box(points: np.ndarray) -> np.ndarray:
     return np.concatenate([np.fmin.reduce(points), np.fmax.reduce(points)])
 
 
+def fit_box(box: Box, fit: Sequence[float]) -> np.ndarray:
+    """The face's square, from the tight box of points that do not outline the face as others do.
+
+    Args:
+        fit: The square's centre from the box's, in x and y, and its side, all over the box's
+            longer side.
+    """
+    x0, y0, x1, y1 = map(float, box)
+    side = max(x1 - x0, y1 - y0)
+    x, y, half = (x0 + x1) / 2 + fit[0] * side, (y0 + y1) / 2 + fit[1] * side, fit[2] * side / 2
+    return np.array([x - half, y - half, x + half, y + half])
+
+
 def crop_matrix(
     box: Box, size: int, padding: float, angle: float = 0.0, mirror: bool = False
 ) -> np.ndarray:

@@ -17,7 +17,7 @@ from mmdvln.datasets.hidden import guess_hidden
 from mmdvln.datasets.sampler import Draw
 from mmdvln.datasets.taught import face_keys, read_taught
 from mmdvln.formats import DataError, LabelledFace, read_faces
-from mmdvln.geometry import tight_box
+from mmdvln.geometry import fit_box, tight_box
 from mmdvln.markups import Markup, MarkupSpec, get_markup
 
 
@@ -28,7 +28,7 @@ class FaceDataset(BaseDataset):
     A face's box is tight around its labelled points.
 
     Args:
-        data_root: The set's folder.
+        data_root: The set's folder, or its label file.
         split: ``train``, ``val``, ``test`` or ``all``.
         name: What metrics call the set. The folder's name by default.
         about: What belongs in the folder, for the message when it is missing.
@@ -43,6 +43,8 @@ class FaceDataset(BaseDataset):
         pipeline: The transforms.
         test_mode: Whether the set is for evaluation. Nothing is cached then.
         indices: As in MMEngine: the number of faces to keep, or which.
+        box_fit: Move and resize the boxes by :func:`mmdvln.geometry.fit_box`. Name the same in
+            the config's ``model_card.box_fits``, so that the exported model crops alike.
         **reader: ``layout``, ``markup``, ``ann_file``, ``val_fraction`` and the other arguments
             of ``read_faces``.
     """
@@ -65,9 +67,10 @@ class FaceDataset(BaseDataset):
         pipeline: Sequence[Any] = (),
         test_mode: bool = False,
         indices: int | Sequence[int] | None = None,
+        box_fit: Sequence[float] | None = None,
         **reader: Any,
     ) -> None:
-        if not Path(data_root).is_dir():
+        if not Path(data_root).exists():
             raise DataError(f"{data_root} is missing. {about}".strip())
         self.name = name or Path(data_root).name
         faces = read_faces(data_root, split, **reader)
@@ -84,6 +87,8 @@ class FaceDataset(BaseDataset):
 
         self._boxes = np.array([tight_box(face.points) for face in self.faces])
         self._boxes += (box_scale - 1) / 2 * (self._boxes - self._boxes[:, [2, 3, 0, 1]])
+        if box_fit:
+            self._boxes = np.array([fit_box(box, box_fit) for box in self._boxes], np.float32)
         self._guesses = self._taught = self._cache = None
         if training and hidden and self.markup.flip:
             shapes = np.array([face.points for face in faces])

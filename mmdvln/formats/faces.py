@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import logging
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from mmdvln.formats.layouts import MARKUP_FILE, locate
+from mmdvln.formats.label_files import FORMATS
+from mmdvln.formats.layouts import MARKUP_FILE, MODEL_LABELLED_FILE, locate, markup_beside
 from mmdvln.formats.layouts.base import DataError, Entry, Layout, Request, under
+from mmdvln.formats.layouts.single_files import label_files
 from mmdvln.formats.pts import Pts
 from mmdvln.formats.split import in_validation
-from mmdvln.markups import Markup, MarkupSpec, get_markup
+from mmdvln.markups import Markup, MarkupSpec, get_markup, markup_names
+from mmdvln.markups.markup import NAME_PATTERN
 
 SPLITS = ("train", "val", "test", "all")
 
@@ -33,6 +37,10 @@ class LabelledFace:
         subset: The part of the set that results are also reported for, or ``""``.
         group: The person or photo. Faces that share one are on the same side of every split.
         yaw: The set's own label in degrees, positive toward the image's right, if it has one.
+        split: The part that the set itself puts it in: ``train``, ``val`` or ``test``.
+        source: Its label file, or its place in one.
+        box: The box that its label file gives, if any. Nothing is cropped by it.
+        model_labelled: Whether its file says that a model placed the points.
     """
 
     image: Path
@@ -42,6 +50,15 @@ class LabelledFace:
     subset: str = ""
     group: str = ""
     yaw: float | None = None
+    split: str = "train"
+    source: str = ""
+    box: tuple[float, float, float, float] | None = None
+    model_labelled: bool = False
+
+    @property
+    def labels(self) -> Pts:
+        """The points and their visibility."""
+        return Pts(self.points, self.visible)
 
 
 def detect_layout(root: str | Path) -> str:
@@ -66,6 +83,7 @@ def read_faces(
     """Read one split of a dataset, in a stable order, without opening its images.
 
     Args:
+        root: The set's folder, or its label file: CSV, COCO JSON, or dlib's or CVAT's XML.
         split: ``train``, ``val``, ``test``, or ``all`` for every face. ``val`` is cut from the
             training faces by person or photo, and neither holds a photo that ``test`` does.
         layout: ``auto``, or a name that :func:`detect_layout` can return.
@@ -74,7 +92,7 @@ def read_faces(
         val_fraction: The share of people or photos held out for ``val``.
         seed: Picks them. Datasets agree on a photo when both arguments are the same.
         images: Where the images are, if not where the layout has them.
-        ann_file: A COCO JSON file, under ``root`` or anywhere. It implies that layout.
+        ann_file: A label file, under ``root`` or anywhere, that holds the split asked for.
         profile: In a set with both profile and semifrontal markups (Menpo), which kind to take
             when ``markup`` is not given. Other sets ignore it.
         tested_in: Other datasets, whose test photos are also kept out of ``train`` and ``val``.
@@ -89,29 +107,34 @@ def read_faces(
         raise ValueError(f"Unknown split {split!r}. Choose one of {', '.join(SPLITS)}.")
     if not 0 <= val_fraction < 1:
         raise ValueError(f"val_fraction must be at least 0 and under 1, not {val_fraction}")
-    if ann_file is not None and layout not in ("auto", "coco"):
-        raise ValueError(f"ann_file is for the coco layout, not for {layout}")
+    if ann_file is not None and layout not in ("auto", *FORMATS):
+        raise ValueError(f"ann_file is for the csv, dlib, cvat or coco layout, not for {layout}")
     root = Path(root)
     found, top = locate(root, "coco" if ann_file else layout)
-    given = _given_markup(markup, root, top)
-    request = Request(
-        top, split, Path(images) if images else None, Path(ann_file) if ann_file else None
-    )
+    file = Path(ann_file) if ann_file else Path(root.name) if root.is_file() else None
+    request = Request(top, split, Path(images) if images else None, file, bool(ann_file))
     entries = list(found.scan(request))
+    given = _given_markup(markup, _markup_files(root, request, found))
+    by_model = under(top, MODEL_LABELLED_FILE).is_file() and found.name not in FORMATS
 
     # Asking for train checks val's files too, so that one message lists all that a run will need.
     needed = [e for e in entries if split == "all" or (e.split == "test") == (split == "test")]
     loaded, problems = _load(needed)
     faces = []
     if loaded:
-        chosen = given or _own_markup(found, loaded, profile, root)
+        chosen = (
+            given or _named_markup(loaded, problems) or _own_markup(found, loaded, profile, root)
+        )
         loaded = _with_markup(loaded, chosen, found, problems)
         if split in ("train", "val"):
             listed = entries + [entry for other in tested_in for entry in _test_entries(other)]
             loaded = _cut(loaded, listed, split, val_fraction, seed)
         faces = [
-            LabelledFace(image, *labels, chosen, entry.subset, entry.group, entry.yaw)
-            for entry, image, labels in loaded
+            LabelledFace(
+                *(image, *labels, chosen, e.subset, e.group, e.yaw),
+                *(e.split, e.source, e.box, e.model_labelled or by_model),
+            )
+            for e, image, labels in loaded
         ]
     if problems:
         report = "\n  ".join([f"{root} has {len(problems)} broken label(s):", *sorted(problems)])
@@ -123,10 +146,19 @@ def read_faces(
     return faces
 
 
-def _given_markup(spec: MarkupSpec | None, *folders: Path) -> Markup | None:
+def _markup_files(root: Path, request: Request, layout: Layout) -> Iterator[Path]:
+    if request.ann_file:
+        yield markup_beside(request.root / request.ann_file)
+    elif layout.name in FORMATS:
+        yield from map(markup_beside, label_files(request.root))
+    for folder in (root, request.root):
+        yield under(folder, MARKUP_FILE)
+
+
+def _given_markup(spec: MarkupSpec | None, files: Iterable[Path]) -> Markup | None:
     if spec is not None:
         return get_markup(spec)
-    for path in (under(folder, MARKUP_FILE) for folder in folders):
+    for path in files:
         if path.is_file():
             try:
                 return get_markup(path)
@@ -137,7 +169,10 @@ def _given_markup(spec: MarkupSpec | None, *folders: Path) -> Markup | None:
 
 def _test_entries(root: str | Path) -> list[Entry]:
     layout, top = locate(Path(root))
-    return [entry for entry in layout.scan(Request(top, "test")) if entry.split == "test"]
+    file = Path(Path(root).name) if Path(root).is_file() else None
+    return [
+        entry for entry in layout.scan(Request(top, "test", None, file)) if entry.split == "test"
+    ]
 
 
 def _load(entries: list[Entry]) -> tuple[list[_Loaded], list[str]]:
@@ -152,6 +187,22 @@ def _load(entries: list[Entry]) -> tuple[list[_Loaded], list[str]]:
         else:
             loaded.append((entry, image, labels))
     return loaded, problems
+
+
+def _named_markup(loaded: list[_Loaded], problems: list[str]) -> Markup | None:
+    """The markup that the label files name. Faces that name another are reported."""
+    named = Counter((e.markup, len(labels.points)) for e, _, labels in loaded if e.markup)
+    if not named:
+        return None
+    name, count = named.most_common(1)[0][0]
+    problems += [
+        f"{entry.source}: in {entry.markup}, where most faces are in {name}"
+        for entry, _, _ in loaded
+        if entry.markup and entry.markup != name
+    ]
+    if name in markup_names():
+        return get_markup(name)
+    return Markup(name, count) if re.fullmatch(NAME_PATTERN, name) else None
 
 
 def _own_markup(layout: Layout, loaded: list[_Loaded], profile: bool | None, root: Path) -> Markup:

@@ -5,8 +5,10 @@ from __future__ import annotations
 import io
 import os
 import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 import cv2
 import numpy as np
@@ -37,6 +39,7 @@ MAX_IMAGE_BYTES = 1 << 30
 
 _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "WEBP", "TIFF")
 _EXIF_ORIENTATION = 0x0112
+_TRANSPOSED = (5, 6, 7, 8)
 _STRIP_PIXELS = 1 << 19
 
 
@@ -50,23 +53,31 @@ def read_image(path: str | Path) -> np.ndarray:
     Raises:
         ValueError: The file is missing, broken, too large or no image. The message names it.
     """
-    from PIL import Image, UnidentifiedImageError  # Not at the top: arrays need no Pillow.
-
-    try:
+    with _named_errors(path):
         pixels, orientation = _decode(read_bytes(Path(path), MAX_IMAGE_BYTES))
-    except UnidentifiedImageError as error:
-        raise ValueError(f"{path}: not an image in one of {', '.join(_FORMATS)}") from error
-    except (
-        ValueError,
-        OSError,
-        SyntaxError,  # Pillow's word for a malformed header.
-        EOFError,
-        struct.error,
-        cv2.error,
-        Image.DecompressionBombError,
-    ) as error:
-        raise ValueError(f"{path}: cannot read the image: {error}") from error
     return _upright(pixels, orientation)
+
+
+class Header(NamedTuple):
+    """An image's upright width and height, and the EXIF orientation that makes it upright."""
+
+    size: tuple[int, int]
+    orientation: int
+
+    def upright(self, points: np.ndarray) -> np.ndarray:
+        """Move ``(K, 2)`` points from the pixels as they are stored to the upright ones."""
+        moved = points[:, ::-1] if self.orientation in _TRANSPOSED else points
+        flipped = [self.orientation in (2, 3, 6, 7), self.orientation in (3, 4, 7, 8)]
+        return np.where(flipped, np.subtract(self.size, 1) - moved, moved).astype(points.dtype)
+
+
+def image_header(path: str | Path) -> Header:
+    """Read an image's size without decoding it. Errors are as for :func:`read_image`."""
+    with _named_errors(path), open(path, "rb") as file, _open(file) as image:
+        orientation = _orientation(image)
+        # Pillow gives a TIFF's size upright already.
+        turned = orientation in _TRANSPOSED and image.format != "TIFF"
+        return Header((image.height, image.width) if turned else image.size, orientation)
 
 
 def as_bgr(image: str | os.PathLike[str] | Image | np.ndarray) -> np.ndarray:
@@ -99,19 +110,41 @@ def write_image(path: str | Path, bgr: np.ndarray) -> None:
     write_whole(path, encoded.tobytes())
 
 
-def _decode(content: bytes) -> tuple[np.ndarray, int]:
-    """Return the stored pixels and the EXIF orientation."""
+@contextmanager
+def _named_errors(path: str | Path) -> Iterator[None]:
+    from PIL import Image, UnidentifiedImageError  # Not at the top: arrays need no Pillow.
+
+    try:
+        yield
+    except UnidentifiedImageError as error:
+        raise ValueError(f"{path}: not an image in one of {', '.join(_FORMATS)}") from error
+    except (
+        ValueError,
+        OSError,
+        SyntaxError,  # Pillow's word for a malformed header.
+        EOFError,
+        struct.error,
+        cv2.error,
+        Image.DecompressionBombError,
+    ) as error:
+        raise ValueError(f"{path}: cannot read the image: {error}") from error
+
+
+def _open(file: BinaryIO) -> Image:
     from PIL import Image, JpegImagePlugin
 
-    image: Image.Image
-    if content.startswith(b"\xff\xd8\xff"):
-        # Image.open would refuse the 200-megapixel photos that phones take.
-        image = JpegImagePlugin.JpegImageFile(io.BytesIO(content))
-    else:
-        image = Image.open(io.BytesIO(content), formats=_FORMATS)
-    with image:
-        if image.width * image.height > MAX_PIXELS:
-            raise ValueError(f"{image.width} x {image.height} is over {MAX_PIXELS:,} pixels")
+    is_jpeg = file.read(3) == b"\xff\xd8\xff"
+    file.seek(0)
+    # Image.open would refuse the 200-megapixel photos that phones take.
+    image = JpegImagePlugin.JpegImageFile(file) if is_jpeg else Image.open(file, formats=_FORMATS)
+    if image.width * image.height > MAX_PIXELS:
+        raise ValueError(f"{image.width} x {image.height} is over {MAX_PIXELS:,} pixels")
+    return image
+
+
+def _decode(content: bytes) -> tuple[np.ndarray, int]:
+    """Return the stored pixels and the EXIF orientation."""
+    with _open(io.BytesIO(content)) as image:
         if image.format in ("JPEG", "WEBP") and image.mode in ("RGB", "L"):
             # OpenCV decodes straight to BGR. What it cannot read, Pillow reads or explains.
             flags = cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION
@@ -170,7 +203,7 @@ def _orientation(image: Image) -> int:
 
 
 def _upright(pixels: np.ndarray, orientation: int) -> np.ndarray:
-    if orientation in (5, 6, 7, 8):
+    if orientation in _TRANSPOSED:
         pixels = cv2.transpose(pixels)
     flip = {2: 1, 3: -1, 4: 0, 6: 1, 7: -1, 8: 0}.get(orientation)
     return pixels if flip is None else cv2.flip(pixels, flip, dst=pixels)

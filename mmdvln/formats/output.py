@@ -33,3 +33,13 @@ def staged(path: Path, overwrite: bool) -> Iterator[Path]:
     yield partial
     if partial.exists():
         os.replace(partial, path)
+
+
+def path_as_text(path: str) -> str:
+    """A path that a spreadsheet would run as a formula gets a ``./``, and is still that path."""
+    return f"./{path}" if is_formula(path) else path
+
+
+def is_formula(cell: str) -> bool:
+    """Whether a spreadsheet might run a cell."""
+    return cell[:1] in tuple("=+-@") or cell[:1].isspace()

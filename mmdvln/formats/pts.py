@@ -57,20 +57,29 @@ def write_pts(path: str | Path, points: ArrayLike, visible: ArrayLike | None = N
     NaN points and covered ones are written in MERL-RAV's convention. It cannot mark a point left
     of or above the image as covered, so such a point keeps its position only.
     """
+    try:
+        content = format_pts(points, visible)
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from error
+    write_whole(path, content)
+
+
+def format_pts(points: ArrayLike, visible: ArrayLike | None = None) -> bytes:
+    """The content of the file that :func:`write_pts` writes."""
     xy = np.array(points, dtype=np.float64)
     if xy.ndim != 2 or xy.shape[1] != 2 or not 1 <= len(xy) <= MAX_POINTS:
-        raise ValueError(f"{path}: points must be (K, 2), K from 1 to {MAX_POINTS}: {xy.shape}")
+        raise ValueError(f"points must be (K, 2), K from 1 to {MAX_POINTS}: {xy.shape}")
     if (np.abs(xy) > MAX_COORDINATE).any():
-        raise ValueError(f"{path}: a coordinate is infinite or beyond {MAX_COORDINATE:.0f}")
+        raise ValueError(f"a coordinate is infinite or beyond {MAX_COORDINATE:.0f}")
     seen = np.ones(len(xy), bool) if visible is None else np.asarray(visible, dtype=bool)
     if seen.shape != (len(xy),):
-        raise ValueError(f"{path}: visible must have the shape ({len(xy)},), not {seen.shape}")
+        raise ValueError(f"visible must have the shape ({len(xy)},), not {seen.shape}")
     xy = (xy + 1).round(3)
     xy[~seen & (xy > 0).all(axis=1)] *= -1
     xy[(xy == -1).all(axis=1)] = -1.001  # A real position must not read as "no position".
     xy[np.isnan(xy).any(axis=1)] = -1
     rows = "".join(f"{x:.3f} {y:.3f}\n" for x, y in xy.tolist())
-    write_whole(path, f"version: 1\nn_points: {len(xy)}\n{{\n{rows}}}\n".encode())
+    return f"version: 1\nn_points: {len(xy)}\n{{\n{rows}}}\n".encode()
 
 
 def parse_pts(content: bytes, *, signed: bool | None = None) -> Pts:

@@ -20,7 +20,7 @@ from typing import Any, NamedTuple, TextIO
 import numpy as np
 
 from mmdvln.formats import write_pts
-from mmdvln.formats.output import claim, staged
+from mmdvln.formats.output import claim, path_as_text, staged
 from mmdvln.markups import Markup
 
 FORMAT_VERSION = 1
@@ -101,10 +101,7 @@ def _csv(stream: TextIO, markup: Markup) -> Iterator[Write]:
     table.writerow(header)
 
     def write(result: Result) -> None:
-        # A spreadsheet runs a cell that starts like a formula. With ./ it is the same path as text.
-        formula = result.file.lstrip()[:1] in ("=", "+", "-", "@") or result.file[:1].isspace()
-        file = f"./{result.file}" if formula else result.file
-        start = [FORMAT_VERSION, file, result.frame, result.time]
+        start = [FORMAT_VERSION, path_as_text(result.file), result.frame, result.time]
         for number, face in _numbered(result):
             pose = face["pose"].values() if face["pose"] else [None] * 3
             row = [*start, number, face["markup"], face["detector_score"], face["facing"]]

@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 
 FORMAT_VERSION = 1
 MAX_POINTS = 10_000
+NAME_PATTERN = r"[\w-]{1,64}"
 
 Indices = tuple[int, ...]
 
@@ -65,7 +66,7 @@ class Markup:
     side_points: SidePoints | None = None
 
     def __post_init__(self) -> None:
-        if not isinstance(self.name, str) or not re.fullmatch(r"[\w-]{1,64}", self.name):
+        if not isinstance(self.name, str) or not re.fullmatch(NAME_PATTERN, self.name):
             raise ValueError(f"A markup's name is 1 to 64 letters, digits, _ or -: {self.name!r}")
         if not _is_integer(self.num_points) or not 1 <= self.num_points <= MAX_POINTS:
             raise self._error(
@@ -93,6 +94,11 @@ class Markup:
         for key, value in checked.items():
             object.__setattr__(self, key, value)
         self._check_flip()
+
+    @property
+    def anonymous(self) -> bool:
+        """Whether this is a reader's stand-in, such as ``custom68``, which holds only a count."""
+        return self == Markup(f"custom{self.num_points}", self.num_points)
 
     def side(self, points: ArrayLike) -> float:
         """Tell which way a face is turned: positive when the nose points to the image's right.

@@ -108,7 +108,10 @@ class Landmarker:
             if given is None:
                 rough += [(index, place, score) for score, place in self.detector(image)]
             else:
-                (rough if refine else tight).extend((index, p, None) for p in _placements(given))
+                fit = None if refine else locator.query.box_fit
+                (rough if refine else tight).extend(
+                    (index, place, None) for place in _placements(given, fit)
+                )
 
         faces: list[list[Face]] = [[] for _ in arrays]
         taken: list[list[Placement]] = [[] for _ in arrays]
@@ -129,7 +132,7 @@ class Landmarker:
         return f"Landmarker({self.info.name!r}, markups={self.markups})"
 
 
-def _placements(boxes: ArrayLike) -> list[Placement]:
+def _placements(boxes: ArrayLike, fit: Sequence[float] | None) -> list[Placement]:
     try:
         array = np.asarray(boxes, np.float64)
         valid = array.shape == (0,) or (array.ndim == 2 and array.shape[1] == 4)
@@ -144,5 +147,5 @@ def _placements(boxes: ArrayLike) -> list[Placement]:
                 f"A box is (x0, y0, x1, y1), finite, with x1 > x0 and y1 > y0; "
                 f"got {(x0, y0, x1, y1)}"
             )
-        places.append(Placement((x0 + x1) / 2, (y0 + y1) / 2, max(x1 - x0, y1 - y0)))
+        places.append(Placement.around((x0, y0, x1, y1), fit))
     return places

@@ -37,6 +37,9 @@ class ModelInfo:
             ``"caller"``, or ``None`` for a model with no ``mirror`` output.
         mirror_offsets: By markup, what a caller who mirrors then adds to each point, as fractions
             of the crop. Labels can lean to one side, which a mirror reverses.
+        box_fits: For a markup whose tight box is not the box that the network expects, the
+            :func:`mmdvln.geometry.fit_box` that leads from one to the other.
+        derived: The markups that ``mmdvln adapt`` added, whose points are mixed from the others'.
     """
 
     name: str
@@ -52,6 +55,8 @@ class ModelInfo:
     standardized: Mapping[str, str] = field(default_factory=dict)
     decision: str | None = None
     mirror_offsets: Mapping[str, Sequence[Sequence[float]]] = field(default_factory=dict)
+    box_fits: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    derived: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "markups", tuple(self.markups))
@@ -87,6 +92,14 @@ class ModelInfo:
             finite = all(math.isfinite(x + y) for x, y in offsets)
             if len(offsets) != self.markup(name).num_points or not finite:
                 raise ValueError(f"mirror_offsets needs a finite x and y for each point of {name}")
+        object.__setattr__(self, "box_fits", {k: list(v) for k, v in dict(self.box_fits).items()})
+        for name, fit in self.box_fits.items():
+            if name not in names or len(fit) != 3 or not (math.isfinite(sum(fit)) and fit[2] > 0):
+                raise ValueError(
+                    f"box_fits maps names among {names} to an x, a y and a positive side; "
+                    f"got {name!r}: {fit}"
+                )
+        object.__setattr__(self, "derived", tuple(self.derived))
 
     @property
     def channels(self) -> int:
@@ -122,12 +135,13 @@ class ModelInfo:
             values = json.loads(text)
             version = values["format_version"]
             if version <= FORMAT_VERSION:
+                values = {"box_fits": {}, "derived": (), **values}
                 known = {entry.name: values[entry.name] for entry in fields(cls)}
                 known["markups"] = [Markup.from_dict(markup) for markup in known["markups"]]
                 return cls(**known)
         except KeyError as error:
             raise ValueError(f"{source}: its metadata lacks {error}") from error
-        except (TypeError, ValueError) as error:
+        except (TypeError, ValueError, OverflowError, RecursionError) as error:
             raise ValueError(f"{source}: its metadata is damaged: {error}") from error
         raise ValueError(
             f"{source}: its format version is {version}, and this mmdvln reads up to "

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mmdvln.geometry import tight_box
+from mmdvln.geometry import Box, fit_box, tight_box
 from mmdvln.markups import Markup
 from mmdvln.runtime.fitted import fitted
 from mmdvln.runtime.metadata import ModelInfo
@@ -29,6 +29,12 @@ class Placement(NamedTuple):
     y: float
     side: float
     roll: float = 0.0
+
+    @classmethod
+    def around(cls, box: Box, fit: Sequence[float] | None = None) -> Placement:
+        """The upright square about a box, moved by a markup's box fit if it has one."""
+        x0, y0, x1, y1 = fit_box(box, fit).tolist() if fit else map(float, box)
+        return cls((x0 + x1) / 2, (y0 + y1) / 2, max(x1 - x0, y1 - y0))
 
     @property
     def box(self) -> tuple[float, float, float, float]:
@@ -75,9 +81,10 @@ class Query:
         self.rows = np.array(self._rows, np.int64)
 
         outlines = self.count >= _OUTLINE_POINTS and not self.markup.profile
-        self._outline = np.array(
-            range(self.count) if outlines or self._anchors is None else self._anchors
-        )
+        own = self._anchors is None or (outlines and self.markup.name not in info.derived)
+        self._outline = np.array(range(self.count) if own else self._anchors)
+        self.box_fit = info.box_fits.get(self.markup.name)
+        self._outline_fit = self.box_fit if own else None
 
     @property
     def guided(self) -> bool:
@@ -96,7 +103,8 @@ class Query:
             turn = x + 1j * y
             angle = math.atan2(turn.imag, turn.real)
         cos, sin = math.cos(angle), math.sin(angle)
-        x0, y0, x1, y1 = tight_box(points[self._outline] @ ((cos, -sin), (sin, cos))).tolist()
+        box = tight_box(points[self._outline] @ ((cos, -sin), (sin, cos)))
+        x0, y0, x1, y1 = (fit_box(box, self._outline_fit) if self._outline_fit else box).tolist()
         u, v = (x0 + x1) / 2, (y0 + y1) / 2
         side = max(x1 - x0, y1 - y0, 1.0)
         return Placement(cos * u - sin * v, sin * u + cos * v, side, math.degrees(angle))

@@ -244,6 +244,8 @@ def test_coco(tmp_path, images, flags, visible):
 
 def test_coco_asks_which_file(tmp_path):
     write(tmp_path, {"annotations/a.json": coco(), "images/ibug/a.jpg": ""})
+    assert names(read_faces(tmp_path, "all")) == ["a.jpg"]
+    write(tmp_path, {"annotations/b.json": coco()})
     with pytest.raises(DataError, match="ann_file=. Found: annotations/a.json"):
         read_faces(tmp_path)
 

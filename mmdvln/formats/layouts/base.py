@@ -31,6 +31,7 @@ class Entry:
         source: The label file, or its line, for error messages.
         split: ``train``, ``test``, or ``val`` in a set that brings its own.
         load: Returns the image and the labels, or raises a ``ValueError`` with the cause.
+        markup: The markup's name, if the file gives one.
     """
 
     source: str
@@ -39,16 +40,20 @@ class Entry:
     load: Callable[[], tuple[Path, Pts]]
     subset: str = ""
     yaw: float | None = None
+    box: tuple[float, float, float, float] | None = None
+    markup: str | None = None
+    model_labelled: bool = False
 
 
 @dataclass(frozen=True)
 class Request:
-    """Where a layout is to look."""
+    """Where a layout is to look. With ``as_asked``, a label file is the split that is asked for."""
 
     root: Path
     split: str
     images: Path | None = None
     ann_file: Path | None = None
+    as_asked: bool = False
 
 
 @dataclass(frozen=True)

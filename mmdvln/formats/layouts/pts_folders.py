@@ -34,6 +34,7 @@ _300W_FOLDERS = (
     ("ibug", "test", "challenging"),
 )
 _MERL_POSES = ("frontal", "left", "lefthalf", "right", "righthalf")
+_FURTHER_FACE = re.compile(r"(?<=.)\.face([0-9]{1,9})$")
 _SCUT_LABELS = "facial landmark"
 _SCUT_TEST_LIST = "train_test_files/split_of_60%training and 40%testing/test.txt"
 
@@ -43,11 +44,19 @@ def load_pair(
 ) -> tuple[Path, Pts]:
     """Load a ``.pts`` file and find the image of the same name, by default beside it."""
     labels = load_pts(label, signed)
-    return finder.by_stem(images or label.parent, label.stem, deep=images is not None), labels
+    stems = label.stem, _FURTHER_FACE.sub("", label.stem)
+    return finder.by_stem(images or label.parent, *stems, deep=images is not None), labels
 
 
 def _photo_stem(label: Path) -> str:
-    return re.sub(r"[_-]\d+$", "", label.stem)
+    return re.sub(r"([_-]|\.face)\d+$", "", label.stem)
+
+
+def _face_order(label: Path) -> tuple[tuple[str, ...], int]:
+    """``a.pts`` comes before ``a.face1.pts``, and all else stays in the order of its path."""
+    further = _FURTHER_FACE.search(label.stem)
+    first = label.with_stem(label.stem[: further.start()]) if further else label
+    return first.parts, int(further[1]) if further else 0
 
 
 def _300w_base(root: Path) -> Path | None:
@@ -130,7 +139,7 @@ def _scan_scut(request: Request) -> Iterator[Entry]:
 
 def _scan_plain(request: Request) -> Iterator[Entry]:
     root, finder = request.root, ImageFinder()
-    for label in walk(root, {".pts"}):
+    for label in sorted(walk(root, {".pts"}), key=_face_order):
         name = inside(label, root)
         folder = (request.images / name).parent if request.images else label.parent
         # photo_1.pts and photo_2.pts are faces of photo.jpg, unless they have images of their own.
