@@ -10,6 +10,10 @@ RUNTIME = [
     "pillow>=10",
     "onnxruntime>=1.17",
     "tqdm",
+    # For users' own markups and data. Finding landmarks imports none of the three.
+    "onnx>=1.14",
+    "scipy>=1.10",
+    "matplotlib>=3.6",
     "huggingface_hub",
     # The detector. We call into this release's library, and the marker lists its wheels.
     "yuface==2023.5.1; python_version < '3.12' and platform_python_implementation == 'CPython'"
@@ -30,6 +34,7 @@ TRAIN = [
 ]
 DEPLOY = ["mmdeploy==1.3.1", "onnx>=1.17", "ml_dtypes"]
 DEV = ["pytest", "hypothesis", "ruff", "mypy", "import-linter", "build", "psutil", "timm>=1.0"]
+DEV += ["selenium"]  # drives Chromium over the report of `mmdvln inspect`
 
 setup(
     name="mmdvln",

@@ -36,6 +36,22 @@ def _stand_in_for_mmcv_ops() -> None:
         sys.modules[name] = module
 
 
+def _inherit_from_our_configs() -> None:
+    """MMEngine 0.10 takes ``_base_ = "package::file.py"`` for OpenMMLab's packages alone."""
+    from mmengine.config import Config
+
+    from mmdvln.configs import FOLDER
+
+    locate = Config._get_cfg_path
+
+    def locate_ours(base: str, filename: str) -> tuple[str, str | None]:
+        package, _, path = base.partition("::")
+        return (str(FOLDER / path), None) if package == "mmdvln" else locate(base, filename)
+
+    Config._get_cfg_path = staticmethod(locate_ours)
+
+
 # MMEngine 0.10 imports pkg_resources. The setuptools that we pin has it, and warns in every run.
 warnings.filterwarnings("ignore", "pkg_resources is deprecated", UserWarning)
 _stand_in_for_mmcv_ops()
+_inherit_from_our_configs()

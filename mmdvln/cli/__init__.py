@@ -8,7 +8,19 @@ import sys
 from collections.abc import Sequence
 
 from mmdvln import __version__
-from mmdvln.cli import configs, export, markups, predict, test, train
+from mmdvln.cli import (
+    adapt,
+    configs,
+    convert,
+    evaluate,
+    export,
+    init,
+    inspect,
+    markups,
+    predict,
+    test,
+    train,
+)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -16,7 +28,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="mmdvln", description="Face landmarks in any markup.")
     parser.add_argument("--version", action="version", version=f"mmdvln {__version__}")
     commands = parser.add_subparsers(title="commands", dest="command", required=True)
-    for module in (predict, markups, configs, train, test, export):
+    own_data = inspect, convert, adapt, evaluate, init
+    for module in (predict, markups, *own_data, configs, train, test, export):
         name = module.__name__.rpartition(".")[2]
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)

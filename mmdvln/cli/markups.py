@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import argparse
-from itertools import groupby
 from pathlib import Path
 
 import numpy as np
 
+from mmdvln.cli.labelled import runs
 from mmdvln.formats import read_pts, write_image
 from mmdvln.formats.output import claim
 from mmdvln.markups import Markup, get_markup, markup_names
@@ -54,7 +54,7 @@ def run(args: argparse.Namespace) -> int:
     print(f"{markup.name}: {markup.num_points} points, numbered from 0")
     width = max(map(len, markup.parts), default=0) + 2
     for part, indices in markup.parts.items():
-        print(f"  {part:{width}}{_runs(indices)}")
+        print(f"  {part:{width}}{runs(indices)}")
     return 0
 
 
@@ -81,10 +81,3 @@ def _points(markup: Markup, find: Landmarker, args: argparse.Namespace) -> np.nd
             "or a photo with --image and a --model that knows this markup"
         )
     return shape
-
-
-def _runs(indices: tuple[int, ...]) -> str:
-    """``(1, 2, 3, 7)`` as ``1-3, 7``."""
-    groups = groupby(enumerate(sorted(indices)), lambda pair: pair[1] - pair[0])
-    runs = [[index for _, index in group] for _, group in groups]
-    return ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)

@@ -1,11 +1,20 @@
-"""Metrics and the visualizer, registered with MMPose, and the CED plot."""
+"""Metrics and the visualizer, registered with MMPose, and the CED plot, which needs no MMPose."""
 
-import mmdvln.compat  # noqa: F401  (mmpose.evaluation imports mmpose.models)
+from __future__ import annotations
+
+import sys
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from mmdvln.evaluation.ced import plot_ced
-from mmdvln.evaluation.decision_metric import DecisionMetric
 from mmdvln.evaluation.errors_file import DatasetErrors, read_errors, write_errors
-from mmdvln.evaluation.landmark_metric import LandmarkMetric
-from mmdvln.evaluation.visualizer import FaceVisualizer
+
+# They register themselves wherever MMEngine is in use, and otherwise load when they are asked for.
+if TYPE_CHECKING or "mmengine" in sys.modules:
+    import mmdvln.compat  # noqa: F401  (mmpose.evaluation imports mmpose.models)
+    from mmdvln.evaluation.decision_metric import DecisionMetric
+    from mmdvln.evaluation.landmark_metric import LandmarkMetric
+    from mmdvln.evaluation.visualizer import FaceVisualizer
 
 __all__ = [
     "DatasetErrors",
@@ -16,3 +25,16 @@ __all__ = [
     "read_errors",
     "write_errors",
 ]
+
+_HOSTED = {
+    "DecisionMetric": "decision_metric",
+    "FaceVisualizer": "visualizer",
+    "LandmarkMetric": "landmark_metric",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOSTED:
+        import_module("mmdvln.compat")
+        return getattr(import_module(f"{__name__}.{_HOSTED[name]}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -65,9 +65,11 @@ def plot_ced(
         if key in baselines:
             lines.append(("mean shape", next(iter(baselines[key].values())), "k--"))
         for name, errors, style in lines:
-            label = f"{name}: mean {mean_error(errors):.2%}, AUC {auc(errors, limit):.3f}"
-            axes.plot(steps, ced(errors, steps), style, label=label)
-        axes.set(title=key, xlim=(0, limit), ylim=(0, 1), ylabel="Share of faces")
+            lost = np.isinf(errors)
+            label = f"{name}: mean {mean_error(errors[~lost]):.2%}, AUC {auc(errors, limit):.3f}"
+            label += f", {lost.sum()} missed" if lost.any() else ""
+            axes.plot(steps, ced(errors, steps), style, label=_literal(label))
+        axes.set(title=_literal(key), xlim=(0, limit), ylim=(0, 1), ylabel="Share of faces")
         axes.set_xlabel(f"Error ({measure.replace('_', ' ')})")
         axes.grid(alpha=0.3)
         # Named outright, since Matplotlib would hide a label that starts with an underscore.
@@ -77,6 +79,11 @@ def plot_ced(
     figure.savefig(picture, format=Path(path).suffix[1:].lower())
     write_whole(path, picture.getvalue())
     return figure
+
+
+def _literal(text: str) -> str:
+    """Matplotlib would typeset what lies between two dollar signs."""
+    return text.replace("$", r"\$")
 
 
 def _curves(runs: Mapping[str, Run], measure: str) -> dict[str, dict[str, np.ndarray]]:

@@ -3,32 +3,25 @@
 from __future__ import annotations
 
 import logging
-import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
 from mmengine.evaluator import BaseMetric
 from mmengine.logging import print_log
 from mmpose.registry import METRICS
 
-from mmdvln.evaluation.errors_file import DatasetErrors, write_errors
-from mmdvln.evaluation.records import FaceRecord, by_dataset, parts_of
+from mmdvln.evaluation import summary
+from mmdvln.evaluation.errors_file import write_errors
+from mmdvln.evaluation.records import FaceRecord, by_dataset
 from mmdvln.evaluation.sheet import choose_faces, draw_sheet
 from mmdvln.formats import write_image
 from mmdvln.measures import (
     NORMS,
-    auc,
-    face_errors,
-    failure_rate,
     mean_error,
-    mean_shape_baseline,
 )
 
-_THRESHOLDS = (("inter_ocular", 0.08), ("box_diagonal", 0.05))
-_BASELINE = "mean_shape_box_diagonal"
-_BRIEF = ("inter_pupil", "box_diagonal", _BASELINE)
+_BRIEF = ("inter_pupil", "box_diagonal", summary.BASELINE)
 
 
 @METRICS.register_module()
@@ -60,7 +53,7 @@ class LandmarkMetric(BaseMetric):
         picture_faces: int = 24,
         worst: bool = False,
         brief: bool = False,
-        thresholds: Sequence[tuple[str, float]] = _THRESHOLDS,
+        thresholds: Sequence[tuple[str, float]] = summary.THRESHOLDS,
         collect_device: str = "cpu",
         prefix: str | None = None,
     ) -> None:
@@ -84,10 +77,10 @@ class LandmarkMetric(BaseMetric):
         if not faces:
             return {}
         groups = {name: [faces[i] for i in some] for name, some in by_dataset(faces).items()}
-        datasets = {name: _measure(group) for name, group in groups.items()}
+        datasets = {name: summary.measure(group) for name, group in groups.items()}
         metrics: dict[str, float] = {}
         for name, dataset in datasets.items():
-            metrics.update(self._summarize(name, dataset))
+            metrics.update(summary.summarize(name, dataset, self.thresholds))
         means = [mean_error(dataset.errors["box_diagonal"]) for dataset in datasets.values()]
         metrics["mean/box_diagonal"] = mean_error(means)
 
@@ -102,39 +95,9 @@ class LandmarkMetric(BaseMetric):
         if self.brief:
             kept = {f"{name}/{measure}" for name in (*datasets, "mean") for measure in _BRIEF}
             return {key: value for key, value in metrics.items() if key in kept}
-        print_log(f"Landmark errors, in percent:\n{self._table(datasets, metrics)}", "current")
+        table = summary.table(datasets, metrics, self.thresholds)
+        print_log(f"Landmark errors, in percent:\n{table}", "current")
         return metrics
-
-    def _threshold(self, dataset: DatasetErrors) -> tuple[str, float]:
-        complete = (p for p in self.thresholds if not np.isnan(dataset.errors[p[0]]).any())
-        return next(complete, self.thresholds[-1])
-
-    def _summarize(self, name: str, dataset: DatasetErrors) -> dict[str, float]:
-        norm, threshold = self._threshold(dataset)
-        metrics = {}
-        for key, mask in parts_of(name, dataset.subsets):
-            for measure, errors in dataset.errors.items():
-                metrics[f"{key}/{measure}"] = mean_error(errors[mask])
-            metrics[f"{key}/auc"] = auc(dataset.errors[norm][mask], threshold)
-            metrics[f"{key}/failure_rate"] = failure_rate(dataset.errors[norm][mask], threshold)
-        return {key: value for key, value in metrics.items() if not math.isnan(value)}
-
-    def _table(self, datasets: Mapping[str, DatasetErrors], metrics: Mapping[str, float]) -> str:
-        measures = (*NORMS, "inner_inter_pupil", _BASELINE, "auc", "failure_rate")
-        rows = [
-            ["", "faces", "pupil", "ocular", "box", "inner", "mean shape", "AUC", "failed", "at"]
-        ]
-        for name, dataset in datasets.items():
-            norm, threshold = self._threshold(dataset)
-            for key, mask in parts_of(name, dataset.subsets):
-                values = (metrics.get(f"{key}/{measure}") for measure in measures)
-                cells = ["-" if value is None else f"{100 * value:.2f}" for value in values]
-                rows.append([key, str(mask.sum()), *cells, f"{100 * threshold:g} {norm}"])
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        return "\n".join(
-            "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])])
-            for row in rows
-        )
 
 
 def _comparable(faces: Sequence[FaceRecord]) -> list[FaceRecord]:
@@ -152,15 +115,3 @@ def _comparable(faces: Sequence[FaceRecord]) -> list[FaceRecord]:
             logging.WARNING,
         )
     return [face for face in faces if len(face.predicted) == len(face.truth)]
-
-
-def _measure(faces: Sequence[FaceRecord]) -> DatasetErrors:
-    markup = faces[0].markup
-    predicted = np.array([face.predicted for face in faces])
-    truth = np.array([face.truth for face in faces])
-    errors = {norm: face_errors(predicted, truth, markup, norm) for norm in NORMS}
-    errors["inner_inter_pupil"] = face_errors(predicted, truth, markup, "inter_pupil", inner=True)
-    baseline = mean_shape_baseline(truth, [face.box for face in faces])
-    errors[_BASELINE] = face_errors(baseline, truth, markup, "box_diagonal")
-    images, subsets = [face.image for face in faces], [face.subset for face in faces]
-    return DatasetErrors(markup.name, images, subsets, errors)

@@ -79,6 +79,7 @@ def read_faces(
     profile: bool | None = None,
     tested_in: Sequence[str | Path] = (),
     skip_broken: bool = False,
+    problems: list[str] | None = None,
 ) -> list[LabelledFace]:
     """Read one split of a dataset, in a stable order, without opening its images.
 
@@ -98,6 +99,7 @@ def read_faces(
         tested_in: Other datasets, whose test photos are also kept out of ``train`` and ``val``.
             LaPa, for one, trains on photos that 300-W tests on.
         skip_broken: Log broken faces and leave them out, in place of raising.
+        problems: Add each broken face's file and cause to this list, in place of either.
 
     Raises:
         DataError: The data is missing, the split is empty, or files are broken; all of those
@@ -119,13 +121,11 @@ def read_faces(
 
     # Asking for train checks val's files too, so that one message lists all that a run will need.
     needed = [e for e in entries if split == "all" or (e.split == "test") == (split == "test")]
-    loaded, problems = _load(needed)
+    loaded, faults = _load(needed)
     faces = []
     if loaded:
-        chosen = (
-            given or _named_markup(loaded, problems) or _own_markup(found, loaded, profile, root)
-        )
-        loaded = _with_markup(loaded, chosen, found, problems)
+        chosen = given or _named_markup(loaded, faults) or _own_markup(found, loaded, profile, root)
+        loaded = _with_markup(loaded, chosen, found, faults)
         if split in ("train", "val"):
             listed = entries + [entry for other in tested_in for entry in _test_entries(other)]
             loaded = _cut(loaded, listed, split, val_fraction, seed)
@@ -136,8 +136,10 @@ def read_faces(
             )
             for e, image, labels in loaded
         ]
-    if problems:
-        report = "\n  ".join([f"{root} has {len(problems)} broken label(s):", *sorted(problems)])
+    if problems is not None:
+        problems += sorted(faults)
+    elif faults:
+        report = "\n  ".join([f"{root} has {len(faults)} broken label(s):", *sorted(faults)])
         if not skip_broken:
             raise DataError(report)
         logger.warning("%s\nThey are left out.", report)

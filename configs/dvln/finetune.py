@@ -1,0 +1,13 @@
+# `fast`, fine-tuned. `mmdvln init` writes a config that adds the sets and their markups to this.
+_base_ = "shipped/fast_da.py"
+
+load_from = "mmdvln://fast"
+model = dict(head=dict(lambdas=dict(_delete_=True)))
+train_dataloader = dict(batch_size=32, num_workers=0, sampler=dict(shares=None))
+# Profiles are mirrored at random, which needs no CD-Net.
+del _base_.train_dataloader.dataset.pipeline[1], _base_.val_dataloader.dataset.pipeline[1]
+train_cfg = dict(max_iters=1500, val_interval=500)
+# A new regressor starts from nothing, and the rest is trained already.
+optim_wrapper = dict(
+    optimizer=dict(lr=5e-4), paramwise_cfg=dict(custom_keys=dict(head=dict(lr_mult=30)))
+)

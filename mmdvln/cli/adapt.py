@@ -1,0 +1,55 @@
+"""Teach a model a new markup from 20 or more labelled faces, in seconds."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+
+from mmdvln.cli.labelled import SET_HELP, add_set_options, protect, runs
+from mmdvln.formats.files import write_whole
+from mmdvln.formats.output import claim
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's options."""
+    add = parser.add_argument
+    add("set", type=Path, metavar="DIR", help=SET_HELP)
+    add("--name", required=True, help="what to call the new markup")
+    add("-o", "--out", type=Path, required=True, help="the .onnx file to write")
+    add("--default", action="store_true", help="make it the model's default markup")
+    add("--max-faces", type=int, default=400, metavar="N", help="use at most N; default: 400")
+    add_set_options(parser, "fast")
+
+
+def run(args: argparse.Namespace) -> int:
+    """Adapt, and say how well it went."""
+    from mmdvln.custom.adapting import adapt
+    from mmdvln.custom.sets import open_sets, spread
+    from mmdvln.runtime.model import WEIGHTS
+
+    if args.max_faces < 1:
+        raise ValueError(f"--max-faces must be 1 or more; got {args.max_faces}")
+    (labelled,) = open_sets([args.set], args.markup, args.images)
+    protect([args.out], [labelled], *WEIGHTS.iterdir())
+    claim(args.out, args.overwrite)
+    faces = spread(labelled.learnable, args.max_faces)
+    result = adapt(faces, args.name, args.model, default=args.default, threads=args.threads)
+    write_whole(args.out, result.content)
+
+    held = len(labelled.faces) - len(labelled.learnable)
+    aside = f"; {held} test faces were left out" if held else ""
+    print(f"Learned {args.name}, {result.markup.num_points} points, from {len(faces)} faces{aside}")
+    errors = (f"{e:.2%} {norm.replace('_', ' ')}" for norm, e in result.errors.items())
+    print(f"Cross-validated error: {', '.join(errors)}")
+    if result.weak:
+        low, high = min(result.weak.values()), max(result.weak.values())
+        print(
+            f"Points not learned well, numbered from 0: {runs(result.weak)}. They are off by "
+            f"{low:.1%} to {high:.1%} of the face's width; `mmdvln init` sets up a full training."
+        )
+    else:
+        print("Points not learned well: none")
+    for face in result.odd:
+        print(f"Labels that disagree with the rest, and were ignored: {face.source}")
+    print(f"Wrote {args.out}. Use it with: mmdvln predict --model {args.out} --markup {args.name}")
+    return 0

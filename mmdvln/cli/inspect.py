@@ -1,0 +1,45 @@
+"""Write an HTML report on how labelled sets differ, and on which labels look wrong."""
+
+from __future__ import annotations
+
+import argparse
+from collections import Counter
+from pathlib import Path
+
+from mmdvln.cli.labelled import SET_HELP, add_set_options, protect
+from mmdvln.formats.files import write_whole
+from mmdvln.formats.output import claim
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's options."""
+    add = parser.add_argument
+    add("sets", nargs="+", type=Path, metavar="DIR", help=SET_HELP)
+    add("-o", "--out", type=Path, default=Path("report.html"), help="default: report.html")
+    add("--csv", type=Path, metavar="FILE", help="also list the suspect labels in a table")
+    add_set_options(parser, "accurate")
+
+
+def run(args: argparse.Namespace) -> int:
+    """Inspect. Suspect labels are the report's content, and no failure of the command."""
+    from mmdvln.custom.probe import Probe
+    from mmdvln.custom.sets import open_sets
+    from mmdvln.inspection import inspect_sets
+    from mmdvln.inspection.report import findings_table, render
+
+    sets = open_sets(args.sets, args.markup, args.images)
+    protect([args.out, args.csv], sets)
+    for path in filter(None, (args.out, args.csv)):
+        claim(path, args.overwrite)
+    surveys, findings = inspect_sets(sets, Probe(args.model, args.threads))
+    write_whole(args.out, render(surveys, findings).encode(errors="backslashreplace"))
+    if args.csv:
+        write_whole(args.csv, findings_table(findings).encode("utf-8-sig", "backslashreplace"))
+    for survey in surveys:
+        kinds = Counter(one.kind for one in findings if one.set_name == survey.labelled.name)
+        found = ", ".join(f"{count} {kind}" for kind, count in kinds.items()) or "nothing suspect"
+        print(f"{survey.labelled.root}: {len(survey.labelled.faces)} faces; {found}")
+        if survey.misses is None:
+            print("  Too few faces to check the labels of a markup that the model does not know")
+    print(f"Wrote {args.out}")
+    return 0
