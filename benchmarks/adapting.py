@@ -15,11 +15,11 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
+from mmdvln.configs import FOLDER
 
 from benchmarks.samples import SETS
 from benchmarks.setting import figure, options, percent, start, table
 from mmdvln import Landmarker
-from mmdvln.configs import FOLDER
 from mmdvln.custom.adapting import adapt
 from mmdvln.custom.scoring import answer
 from mmdvln.formats import LabelledFace, read_faces
@@ -34,7 +34,10 @@ def trained(config: str, folder: Path, *overrides: str) -> Path:
     model = folder / "model.onnx"
     common = [str(FOLDER / "dvln/adapting" / config), "--work-dir", str(folder)]
     common += ["--cfg-options", *overrides] if overrides else []
-    for command in (["train", "--resume", "--no-validate"], ["export", "--out", str(model)]):
+    for command in (
+        ["train", "--resume", "--no-validate"],
+        ["export", "--int8", "--out", str(model)],
+    ):
         if not model.is_file():
             line = [sys.executable, "-m", "mmdvln", command[0], *common, *command[1:]]
             subprocess.run(line, check=True, stdout=subprocess.DEVNULL)

@@ -25,6 +25,19 @@ def real_data(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def own_faces(real_data, tmp_path_factory):
+    """A user's folder: 60 of SCUT's training faces under other names, half of them in test/."""
+    from mmdvln.formats import read_faces, write_pts
+
+    folder = tmp_path_factory.mktemp("own") / "faces"
+    for index, face in enumerate(read_faces(real_data / "scut86")[::28][:60]):
+        image = folder / ("test" if index % 2 else "") / f"face{index}.jpg"
+        write_pts(image.with_suffix(".pts"), face.points)
+        shutil.copy(face.image, image)
+    return folder
+
+
+@pytest.fixture(scope="session")
 def drawn(tmp_path_factory):
     """A folder to run configs in: its data/ holds small drawn sets as 300w, sfl and pfl."""
     from mmdvln.datasets.synthetic import draw_dataset

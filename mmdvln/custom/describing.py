@@ -16,7 +16,7 @@ from mmdvln.formats.faces import LabelledFace
 from mmdvln.markups import Markup, SidePoints, get_markup
 
 _MOST_FACES = 300
-_PROFILE_YAW = 45.0
+_PROFILE_YAW = 35.0  # The pose of a full profile reads low, at about 55 degrees.
 # Distances over the face's side. Markups agree closely on eyes and lips, and loosely on the rest.
 _CLOSE, _LOOSE = 0.05, 0.11
 
@@ -83,6 +83,8 @@ def _meanings(
     def nearest(*indices: int) -> tuple[int, ...]:
         distances = [_typical(abs(labels - guides[:, [index]])) for index in indices]
         found = tuple(int(apart.argmin()) for apart in distances if apart.min() < _CLOSE)
+        if len(found) == 2 and twins[found[0]] != found[0]:
+            found = found[0], int(twins[found[0]])
         return found if len(set(found)) == len(indices) else ()
 
     if "right_eye" in parts and "left_eye" in parts:

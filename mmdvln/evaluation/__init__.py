@@ -10,7 +10,7 @@ from mmdvln.evaluation.ced import plot_ced
 from mmdvln.evaluation.errors_file import DatasetErrors, read_errors, write_errors
 
 # They register themselves wherever MMEngine is in use, and otherwise load when they are asked for.
-if TYPE_CHECKING or "mmengine" in sys.modules:
+if TYPE_CHECKING or sys.modules.get("mmengine"):
     import mmdvln.compat  # noqa: F401  (mmpose.evaluation imports mmpose.models)
     from mmdvln.evaluation.decision_metric import DecisionMetric
     from mmdvln.evaluation.landmark_metric import LandmarkMetric

@@ -17,7 +17,7 @@ from mmdvln.inspection.findings import ORIGIN, Finding
 from mmdvln.inspection.survey import Survey
 
 _FEWEST_FACES = 20
-_LOG_ODDS = 3.5  # how much likelier a shift must be than none
+_LOG_ODDS = 4.0  # how much likelier a shift must be than none
 _LARGEST_FACE = 400  # pixels. In larger faces the model's own lean could pass for a folder's shift.
 _MOST_POINTS = 200
 
@@ -76,7 +76,7 @@ def _estimate(misses: np.ndarray, steps: np.ndarray) -> tuple[np.ndarray, np.nda
     # Faces count equally toward the covariance, however large their errors are.
     units = values / (np.sqrt((values**2).mean(axis=1, keepdims=True)) + 1e-12)
     covariance = units.T @ units / len(units)
-    shrink = np.clip(values.shape[1] / len(values), 0.03, 0.9)
+    shrink = np.clip(0.3 * values.shape[1] / len(values), 0.03, 0.9)
     covariance += shrink * (np.diag(covariance.diagonal() + 1e-3) - covariance)
     precision = np.linalg.inv(covariance)
 
@@ -86,6 +86,6 @@ def _estimate(misses: np.ndarray, steps: np.ndarray) -> tuple[np.ndarray, np.nda
     shifts = (weights * values).sum(axis=1) / information
     rest = values - shifts[:, None] * directions
     noise = ((rest @ precision) * rest).sum(axis=1) / present.sum(axis=1)
-    spreads = np.sqrt((noise * np.median(noise)) ** 0.5 / information) + 1e-9
+    spreads = np.sqrt(noise / information) + 1e-9
     # The points' errors are less independent than this model has them, so scale it to the set.
-    return shifts, spreads * max(np.quantile(abs(shifts / spreads), 0.8) / 1.28, 1e-6)
+    return shifts, spreads * max(np.quantile(abs(shifts / spreads), 0.9) / 1.645, 1e-6)

@@ -1,0 +1,135 @@
+"""adapt, init, inspect, convert and evaluate, from the command line."""
+
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from mmdvln import Landmarker
+from mmdvln.cli import main
+from mmdvln.engine.launch import evaluate, load_config, train
+from mmdvln.evaluation import read_errors
+from mmdvln.formats import read_faces, write_pts
+from mmdvln.markups import get_markup
+from tests.running import QUICK
+
+COMMANDS = [
+    "adapt faces --name mine --out out.onnx",
+    "init faces --out out.py",
+    "inspect faces --model fast --out out.html",
+    "convert faces --out out.csv --markup ibug68 --model fast",
+    "evaluate faces --predictions faces --out out.json --plot ced.png",
+]
+
+
+@pytest.fixture(autouse=True)
+def faces(drawn, tmp_path, monkeypatch):
+    """Drawn faces in a plain folder: 20 to learn from, and 6 under test/."""
+    monkeypatch.chdir(tmp_path)
+    for index, face in enumerate(read_faces(drawn / "data/300w", "all")[:26]):
+        image = Path("faces", "test" if index >= 20 else "", f"face{index}.jpg")
+        write_pts(image.with_suffix(".pts"), face.points)
+        shutil.copy(face.image, image)
+    return read_faces("faces", "test")
+
+
+def test_none_of_them_loads_torch():
+    script = (
+        "import sys\n"
+        "sys.modules.update(dict.fromkeys(['torch', 'mmengine', 'mmcv', 'mmpose', 'mmdeploy']))\n"
+        "from mmdvln.cli import main\n"
+        f"sys.exit(max(main(command.split()) for command in {COMMANDS}))"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
+    assert {path.suffix for path in Path().glob("out.*")} == {
+        ".onnx",
+        ".py",
+        ".html",
+        ".csv",
+        ".json",
+    }
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_one_message_lists_every_bad_file_before_any_work(command, capsys):
+    write_pts("faces/face1.pts", np.arange(10).reshape(5, 2))
+    Path("faces/face2.jpg").unlink()
+    Path("faces/face3.jpg").write_text("no image")
+    write_pts("faces/test/face20.pts", np.ones((68, 2)))
+    assert main(command.split()) == 2
+    message = capsys.readouterr().err
+    for words in (
+        "face1.pts: 5 points",
+        "face2.pts: its image is",
+        "face3.jpg: not an",
+        "one place",
+    ):
+        assert words in message
+    assert [path.name for path in Path().iterdir()] == ["faces"]
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_an_output_that_exists_is_kept(command, capsys):
+    out = Path(next(word for word in command.split() if word.startswith("out.")))
+    out.write_text("mine")
+    assert main(command.split()) == 2
+    assert "--overwrite" in capsys.readouterr().err and out.read_text() == "mine"
+
+
+def test_overwrite_does_not_reach_the_labels(capsys):
+    assert main(["convert", "faces", "-o", "labels.json"]) == 0
+    before = Path("labels.json").read_bytes()
+    assert main(["evaluate", "labels.json", "-o", "labels.json", "--overwrite"]) == 2
+    assert "is an input" in capsys.readouterr().err and Path("labels.json").read_bytes() == before
+
+
+@pytest.mark.parametrize("out", ["theirs", "theirs.csv", "theirs.json", "theirs.jsonl"])
+def test_predictions_in_any_form_get_their_exact_error(faces, out, capsys):
+    shutil.copytree("faces/test", "moved")
+    for face in faces:
+        diagonal = np.linalg.norm(np.ptp(face.points, axis=0))
+        write_pts(f"moved/{face.image.stem}.pts", face.points + (0.02 * diagonal, 0))
+    write_pts("moved/face20.face1.pts", faces[0].points + 500)  # somebody else in that photo
+    Path("moved/face25.pts").unlink()
+    if out.endswith(".jsonl"):
+        found = read_faces("moved", "all")
+        lines = [dict(file=str(f.image), faces=[dict(points=f.points.tolist())]) for f in found]
+        Path(out).write_text("\r\n\r\n".join(map(json.dumps, lines)), encoding="utf-8-sig")
+    else:
+        assert main(["convert", "moved", "-o", out]) == 0
+    assert main(["evaluate", "faces", "--predictions", out, "-o", "errors.json"]) == 0
+    errors = read_errors("errors.json")["faces"].errors["box_diagonal"]
+    np.testing.assert_allclose(errors, [0.02] * 5 + [np.inf], 1e-3)
+    metrics = json.loads(Path("errors.json").read_text())["metrics"]
+    wanted = {"box_diagonal": 0.02, "failure_rate": 1 / 6, "missed": 1 / 6, "auc": 0.5}
+    assert {key: metrics[f"faces/{key}"] for key in wanted} == pytest.approx(wanted, rel=1e-3)
+    assert "1 face(s) have no answer" in capsys.readouterr().out
+
+
+def test_a_point_count_does_not_choose_between_two_markups(capsys):
+    assert main(["evaluate", "faces"]) == 2
+    assert "--markup: ibug68, merl68" in capsys.readouterr().err
+
+
+def test_inits_config_trains_and_scores_as_evaluate_does(drawn):
+    write = shutil.copytree("faces", "é {{yes}}")
+    for face in read_faces(write, "all"):
+        write_pts(face.source, face.points[36:48])
+    assert main(["convert", str(drawn / "data/pfl"), "-o", "side.csv"]) == 0
+    assert main(["init", write, "faces", "side.csv", "-o", "project/all.py"]) == 0
+    assert get_markup("project/faces.markup.json").flip == get_markup("ibug68").flip
+
+    config = load_config("project/all.py", QUICK)
+    assert list(train(config).model.head.regressors) == ["é_yes_", "faces", "menpo39"]
+    figures = evaluate(config)
+    assert main(["export", "project/all.py", "--out", "all.onnx"]) == 0
+    assert "é_yes_" in Landmarker("all.onnx").info.box_fits
+    for name, markup in ((write, "é_yes_"), ("faces", "faces")):
+        arguments = ["--model", "all.onnx", "--markup", markup, "-o", "e.json", "--overwrite"]
+        assert main(["evaluate", name, *arguments]) == 0
+        error = read_errors("e.json")[name].errors["box_diagonal"].mean()
+        assert error == pytest.approx(figures[f"{name}/box_diagonal"], rel=1e-3)
