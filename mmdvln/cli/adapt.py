@@ -33,7 +33,14 @@ def run(args: argparse.Namespace) -> int:
     protect([args.out], [labelled], *WEIGHTS.iterdir())
     claim(args.out, args.overwrite)
     faces = spread(labelled.learnable, args.max_faces)
-    result = adapt(faces, args.name, args.model, default=args.default, threads=args.threads)
+    result = adapt(
+        faces,
+        args.name,
+        args.model,
+        default=args.default,
+        threads=args.threads,
+        detector=args.detector,
+    )
     write_whole(args.out, result.content)
 
     held = len(labelled.faces) - len(labelled.learnable)

@@ -42,7 +42,9 @@ def run(args: argparse.Namespace) -> int:
         from mmdvln.custom.probe import Probe
         from mmdvln.custom.relabelling import relabel
 
-        faces = relabel(faces, args.target, Probe(args.model, args.threads), not args.image_only)
+        faces = relabel(
+            faces, args.target, Probe(args.model, args.threads, args.detector), not args.image_only
+        )
     for loss in write_faces(faces, args.out, form, args.overwrite):
         print(f"mmdvln: {loss}", file=sys.stderr)
     origin = ", model-labelled," if any(face.model_labelled for face in faces) else ""

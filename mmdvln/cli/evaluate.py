@@ -43,7 +43,7 @@ def run(args: argparse.Namespace) -> int:
         raise ValueError("--out holds the errors of one model or one set of predictions")
     if args.plot and args.plot.suffix.lower() not in (".png", ".pdf", ".svg", ".jpg"):
         raise ValueError(f"{args.plot}: end --plot in .png, .pdf, .svg or .jpg")
-    find = Landmarker(model, threads=args.threads) if model else None
+    find = Landmarker(model, threads=args.threads, detector=args.detector) if model else None
     known = {markup.name: markup for markup in find.info.markups} if find else {}
     (labelled,) = open_sets([args.set], known.get(args.markup, args.markup), args.images)
     protect([args.out, args.plot], [labelled], *args.predictions, Path(model or "."))

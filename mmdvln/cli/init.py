@@ -45,7 +45,7 @@ def run(args: argparse.Namespace) -> int:
     for path in outputs:
         claim(path, args.overwrite)
 
-    probe, fits, descriptions = Probe(args.model, args.threads), {}, {}
+    probe, fits, descriptions = Probe(args.model, args.threads, args.detector), {}, {}
     for name in files:
         faces = [f for one, n in zip(sets, names, strict=True) if n == name for f in one.learnable]
         fits[name] = probe.box_fit(faces)

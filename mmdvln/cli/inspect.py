@@ -31,7 +31,7 @@ def run(args: argparse.Namespace) -> int:
     protect([args.out, args.csv], sets)
     for path in filter(None, (args.out, args.csv)):
         claim(path, args.overwrite)
-    surveys, findings = inspect_sets(sets, Probe(args.model, args.threads))
+    surveys, findings = inspect_sets(sets, Probe(args.model, args.threads, args.detector))
     write_whole(args.out, render(surveys, findings).encode(errors="backslashreplace"))
     if args.csv:
         write_whole(args.csv, findings_table(findings).encode("utf-8-sig", "backslashreplace"))

@@ -26,6 +26,7 @@ def add_set_options(
     choices = "fast, accurate, or an exported .onnx file"
     add("--model", default=model, help=f"{choices}; default: {model or 'fast'}")
     add("--threads", type=int, default=1, help="default: 1; 0 for every core")
+    add("--detector", type=Path, metavar="FILE", help="a YuNet .onnx file to use")
     add("--overwrite", action="store_true", help="replace outputs that exist")
 
 

@@ -40,7 +40,9 @@ def read_config(args: argparse.Namespace) -> Config:
     config = load_config(args.config, args.cfg_options, args.work_dir)
     if "launcher" in args:
         os.environ.setdefault("LOCAL_RANK", str(args.local_rank))
-        config.launcher = args.launcher
+        # Under torchrun, processes that did not join would all write the same checkpoints.
+        joins = args.launcher == "none" and "TORCHELASTIC_RUN_ID" in os.environ
+        config.launcher = "pytorch" if joins else args.launcher
     return config
 
 

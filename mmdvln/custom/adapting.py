@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 from scipy.optimize import minimize
@@ -54,9 +55,10 @@ def adapt(
     *,
     default: bool = False,
     threads: int = 1,
+    detector: Path | None = None,
 ) -> Adaptation:
     """Add the faces' markup to a model under ``name``, and with ``default`` make it the default."""
-    probe = Probe(model, threads)
+    probe = Probe(model, threads, detector)
     _check(faces, replace(faces[0].markup, name=name), probe)
     fit = probe.box_fit(faces)
     markup = describe_markup(faces, name, probe, fit).markup

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -36,12 +37,14 @@ class Probe:
         info: The model's metadata.
     """
 
-    def __init__(self, model: str | os.PathLike[str], threads: int = 1) -> None:
+    def __init__(
+        self, model: str | os.PathLike[str], threads: int = 1, detector: Path | None = None
+    ) -> None:
         self.model = Model(model, threads)
         self.info = self.model.info
         own = [m.name for m in self.info.markups if m.name not in self.info.derived]
         self._guide = Locator(self.model, "ibug68" if "ibug68" in own else own[0])
-        self._detector = Detector(threads=threads)
+        self._detector = Detector(detector, threads=threads)
 
     def box_fit(self, faces: Sequence[LabelledFace]) -> list[float]:
         """The typical :func:`geometry.fit_box` from these labels' boxes to the faces' own."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import random
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -87,6 +88,9 @@ class FaceDataset(BaseDataset):
 
         self._boxes = np.array([tight_box(face.points) for face in self.faces])
         self._boxes += (box_scale - 1) / 2 * (self._boxes - self._boxes[:, [2, 3, 0, 1]])
+        if len(flat := np.flatnonzero((self._boxes[:, :2] == self._boxes[:, 2:]).all(axis=1))):
+            heading = f"{data_root} has faces whose labelled points all lie at one place:"
+            raise DataError("\n  ".join([heading, *(self.faces[i].source for i in flat)]))
         if box_fit:
             self._boxes = np.array([fit_box(box, box_fit) for box in self._boxes], np.float32)
         self._guesses = self._taught = self._cache = None
@@ -134,8 +138,16 @@ class FaceDataset(BaseDataset):
 
 
 def draw_info(index: int) -> dict[str, Any]:
-    """What our sampler says about augmenting a sample."""
-    return {"seed": index.seed, "progress": index.progress} if isinstance(index, Draw) else {}
+    """What our sampler says about augmenting a sample.
+
+    It also seeds the global generators, which MMPose's own transforms draw from.
+    """
+    if not isinstance(index, Draw):
+        return {}
+    seed = hash((*index.seed, 1))
+    random.seed(seed)
+    np.random.seed(seed % 2**32)
+    return {"seed": index.seed, "progress": index.progress}
 
 
 def plain_metainfo(markup: Markup) -> dict[str, Any]:

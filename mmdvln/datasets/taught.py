@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from mmdvln.formats import DataError
+from mmdvln.formats.files import write_whole
 from mmdvln.markups import Markup
 
 FORMAT_VERSION = 1
@@ -56,24 +58,29 @@ def write_taught(path: Path, keys: Sequence[str], table: MarkupTable, points: np
         "source": "model-labelled",
         "markups": [markup.to_dict() for markup in table.markups],
     }
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_suffix(".partial.npz")
-    np.savez(partial, about=json.dumps(about), keys=list(keys), points=points.astype(np.float32))
-    partial.replace(path)
+    content = io.BytesIO()
+    np.savez(content, about=json.dumps(about), keys=list(keys), points=points.astype(np.float32))
+    write_whole(path, content.getvalue())
 
 
 def read_taught(path: Path, keys: Sequence[str]) -> tuple[MarkupTable, np.ndarray]:
     """The table and the ``(N, K, 2)`` points of the faces named."""
     if not path.is_file():
         raise DataError(f"{path} is missing: write the teacher's labels with tools/teach.py")
-    with np.load(path) as file:
-        about = json.loads(str(file["about"]))
+    try:
+        with np.load(path) as file:
+            about, names, points = json.loads(str(file["about"])), file["keys"], file["points"]
         if about["format_version"] > FORMAT_VERSION:
             raise DataError(f"{path} has a newer format than this mmdvln reads; upgrade mmdvln")
-        rows = {key: row for row, key in enumerate(file["keys"].tolist())}
-        if missing := [key for key in keys if key not in rows]:
-            raise DataError(
-                f"{path} lacks {len(missing)} faces, such as {missing[0]}: run tools/teach.py again"
-            )
         table = MarkupTable(tuple(map(Markup.from_dict, about["markups"])))
-        return table, file["points"][[rows[key] for key in keys]]
+        points = points.reshape(len(names), len(table.flip), 2).astype(np.float32)
+        rows = {key: row for row, key in enumerate(names.tolist())}
+    except DataError:
+        raise
+    except Exception as error:  # NumPy and zipfile share no narrower base.
+        raise DataError(f"{path} is truncated, or not a teacher's labels: {error}") from error
+    if missing := [key for key in keys if key not in rows]:
+        raise DataError(
+            f"{path} lacks {len(missing)} faces, such as {missing[0]}: run tools/teach.py again"
+        )
+    return table, points[[rows[key] for key in keys]]

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import copy
-import pickle
-import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -33,7 +31,7 @@ from mmdvln.deploy.parity import BATCHES, ParityError, check_parity
 from mmdvln.engine.launch import check_data
 from mmdvln.formats.output import claim
 from mmdvln.models import DANet, FlipArbiter
-from mmdvln.models.stored import find_checkpoint, save_half
+from mmdvln.models.stored import find_checkpoint, only_data, save_half
 from mmdvln.runtime.metadata import ModelInfo
 
 _VALIDATION_FACES = 1000  # from each set
@@ -120,7 +118,6 @@ def export(
             report.errors = {markup: (before[markup], after[markup]) for markup in before}
         if weights_out is not None:
             save_half(model.state_dict(), weights_folder / "weights")
-            shutil.copymode(result, weights_folder / "weights")  # safetensors writes for its owner
             (weights_folder / "weights").replace(weights_out)
         result.replace(out)
     return report
@@ -136,10 +133,11 @@ def load_model(config: Config, checkpoint: str) -> tuple[DANet, Config]:
     flip_test = (config.model.get("test_cfg") or {}).get("flip_test", False)
     processor = build_task_processor(copy.deepcopy(config), deploy_config, "cpu")
     try:
-        model = processor.build_pytorch_model(checkpoint)
+        with only_data(checkpoint):
+            model = processor.build_pytorch_model(checkpoint)
         model.head.rows(*model.head.table.markups)  # raises if the checkpoint lacks one
-    except (ValueError, RuntimeError, EOFError, pickle.UnpicklingError) as error:
-        cause = str(error).partition("\n")[0] or "the file is empty"
+    except (ValueError, RuntimeError) as error:
+        cause = str(error).partition("\n")[0].removeprefix(f"{checkpoint}: ")
         raise ValueError(
             f"{checkpoint} cannot be loaded into {config.filename}: {cause}"
         ) from error

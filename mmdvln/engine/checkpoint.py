@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import re
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +12,7 @@ from mmengine.hooks import CheckpointHook
 from mmengine.runner import Runner
 from mmpose.registry import HOOKS
 
+from mmdvln.formats.files import write_whole
 from mmdvln.models.stored import FORMAT_VERSION, VERSION_KEY, check_version
 
 
@@ -21,7 +24,24 @@ class PlainCheckpointHook(CheckpointHook):
     code, and it deletes the old checkpoint before it writes the new one in place.
     """
 
+    def before_train(self, runner: Runner) -> None:
+        # MMEngine deletes the files that these name, and they came from a checkpoint.
+        info, given = runner.message_hub.runtime_info, self.out_dir not in (None, runner.work_dir)
+        folder = Path(self.out_dir, Path(runner.work_dir).name) if given else Path(runner.work_dir)
+        for key in [key for key in info if key.startswith("best_ckpt")]:
+            name = Path(str(info[key])).name
+            info[key] = str(folder / name) if re.fullmatch(r"best_.*\.pth", name) else None
+        if "keep_ckpt_ids" in info:
+            info["keep_ckpt_ids"] = [step for step in info["keep_ckpt_ids"] if type(step) is int]
+        super().before_train(runner)
+
     def before_save_checkpoint(self, runner: Runner, checkpoint: dict[str, Any]) -> None:
+        for key, value in checkpoint["state_dict"].items():
+            if not value.isfinite().all():
+                raise FloatingPointError(
+                    f"{key} is not finite after iteration {checkpoint['meta']['iter']}, so nothing "
+                    "was saved. The last checkpoint is sound; try a lower learning rate."
+                )
         checkpoint["meta"][VERSION_KEY] = FORMAT_VERSION
         hub = checkpoint["message_hub"]
         info = {key: value for key, value in hub["runtime_info"].items() if _is_plain(value)}
@@ -31,6 +51,17 @@ class PlainCheckpointHook(CheckpointHook):
         meta = checkpoint.get("meta", {})
         check_version(meta.get(VERSION_KEY, 0))
         meta.pop("config", None)  # Runner.resume would execute it
+        if not runner._resume:
+            return
+        if "iter" not in meta or "message_hub" not in checkpoint:
+            raise ValueError("It holds weights alone, so there is no run to resume; use load_from")
+        # The optimizer's state goes by position, and not by name as the weights do.
+        stored, own = _markups(checkpoint["state_dict"]), _markups(runner.model.state_dict())
+        if stored != own:
+            raise ValueError(
+                f"The checkpoint's markups are {stored} and the config's are {own}. A run resumes "
+                "only with the same ones in the same order; to change them, use load_from."
+            )
 
     def _save_checkpoint_with_step(self, runner: Runner, step: int, meta: dict[str, Any]) -> None:
         folder, name = Path(self.out_dir), self.filename_tmpl.format(step)
@@ -41,21 +72,61 @@ class PlainCheckpointHook(CheckpointHook):
                 dropped = folder / self.filename_tmpl.format(self.keep_ckpt_ids[0])
             self.keep_ckpt_ids.append(step)
             runner.message_hub.update_info("keep_ckpt_ids", list(self.keep_ckpt_ids))
-        runner.save_checkpoint(
+        _Careful(runner).save_checkpoint(
             self.out_dir,
-            f"{name}.partial",
+            name,
             save_optimizer=self.save_optimizer,
             save_param_scheduler=self.save_param_scheduler,
             meta=meta,
             by_epoch=self.by_epoch,
         )
         if is_main_process():
-            (folder / f"{name}.partial").replace(folder / name)
-            pointer = Path(runner.work_dir, "last_checkpoint.partial")
-            pointer.write_text(self.last_ckpt, encoding="utf-8")
-            pointer.replace(pointer.with_suffix(""))
+            write_whole(Path(runner.work_dir, "last_checkpoint"), self.last_ckpt.encode())
             if dropped:
                 dropped.unlink(missing_ok=True)
+
+    def _save_best_checkpoint(self, runner: Runner, metrics: dict[str, float]) -> None:
+        """Hide the best files so far from MMEngine, and delete each once it has a successor."""
+        if not self.save_best:
+            return
+        single = len(self.key_indicators) == 1
+        paths = vars(self) if single else self.best_ckpt_path_dict
+        before = {key: paths[key] for key in (["best_ckpt_path"] if single else paths)}
+        paths.update(dict.fromkeys(before))
+        super()._save_best_checkpoint(_Careful(runner), metrics)
+        for key, old in before.items():
+            paths[key] = paths[key] or old
+            if old and old != paths[key] and is_main_process():
+                Path(old).unlink(missing_ok=True)
+
+
+class _Careful:
+    """A runner whose checkpoints get their names only once they are whole on the disk."""
+
+    def __init__(self, runner: Runner) -> None:
+        self._runner = runner._runner if isinstance(runner, _Careful) else runner
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._runner, name)
+
+    def save_checkpoint(self, out_dir: str, filename: str, **options: Any) -> None:
+        if not is_main_process():
+            return
+        partial = Path(out_dir, f"{filename}.partial")
+        try:
+            self._runner.save_checkpoint(out_dir, partial.name, **options)
+            with open(partial, "r+b") as file:
+                os.fsync(file.fileno())
+            partial.replace(Path(out_dir, filename))
+        except OSError as error:
+            raise OSError(f"{Path(out_dir, filename)} was not saved: {error}") from error
+        finally:
+            partial.unlink(missing_ok=True)
+
+
+def _markups(state: dict[str, Any]) -> list[str]:
+    found = (re.search(r"head\.regressors\.([^.]+)\.definition$", key) for key in state)
+    return [match[1] for match in found if match]
 
 
 def _is_plain(value: Any) -> bool:

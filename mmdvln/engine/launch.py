@@ -9,6 +9,7 @@ from typing import Any
 from mmengine.config import Config
 from mmengine.runner import Runner
 
+from mmdvln.engine.runner import FaceRunner
 from mmdvln.formats import DataError
 from mmdvln.models.stored import find_checkpoint
 
@@ -54,7 +55,7 @@ def train(config: Config, resume: str | None = None) -> Runner:
             config.load_from = find_checkpoint(config.work_dir)
         else:
             config.resume = False  # nothing to resume yet, so any load_from is a starting point
-    runner = Runner.from_cfg(config)
+    runner = FaceRunner.from_cfg(config)
     runner.train()
     return runner
 
@@ -82,4 +83,4 @@ def evaluate(
         {**files, **metric} if metric["type"] == "LandmarkMetric" else metric
         for metric in (metrics if isinstance(metrics, list | tuple) else [metrics])
     ]
-    return Runner.from_cfg(config).test()
+    return FaceRunner.from_cfg(config).test()

@@ -19,7 +19,7 @@ from mmdvln.engine.launch import check_data
 from mmdvln.formats import read_image
 from mmdvln.geometry import crop, crop_matrix
 from mmdvln.models import DANet
-from mmdvln.models.stored import find_checkpoint
+from mmdvln.models.stored import find_checkpoint, only_data
 
 _VIEWS = ((0.0, 1.0), (-8.0, 1.05), (8.0, 0.96))  # roll in degrees, and zoom; each mirrored too
 _PADDING = 1.25
@@ -36,7 +36,9 @@ def teach(config: Config, checkpoint: str | None, out: Path, tolerance: float = 
             mean, on average and over the box's diagonal.
     """
     check_data(config, "train_dataloader")
-    model = init_model(config, find_checkpoint(checkpoint or config.work_dir), device=get_device())
+    checkpoint = find_checkpoint(checkpoint or config.work_dir)
+    with only_data(checkpoint):
+        model = init_model(config, checkpoint, device=get_device())
     table = MarkupTable(tuple(m for m in model.head.table.markups if m.flip and not m.profile))
     if not table.markups:
         raise ValueError("The teacher has no markup of whole faces with a flip map")

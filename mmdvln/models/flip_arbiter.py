@@ -7,7 +7,6 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
-from mmengine.runner import CheckpointLoader
 from mmpose.registry import MODELS
 from mmpose.utils.typing import ConfigType, OptConfigType, SampleList
 from torch import Tensor, nn
@@ -17,7 +16,7 @@ from mmdvln.datasets.taught import MarkupTable
 from mmdvln.datasets.transforms.mirroring import side_sign
 from mmdvln.models.da_net import DANet
 from mmdvln.models.pretrained import split_pretrained
-from mmdvln.models.stored import find_checkpoint
+from mmdvln.models.stored import find_checkpoint, read_weights
 
 FORMS = ("three_pass", "decide_first")
 
@@ -88,9 +87,8 @@ class FlipArbiter(DANet):
         if self.da_net is None:
             raise ValueError("Set model.da_net to the trained DA-Net's checkpoint or work folder")
         super().init_weights()
-        checkpoint = CheckpointLoader.load_checkpoint(find_checkpoint(self.da_net), "cpu")
+        stored = read_weights(find_checkpoint(self.da_net))
         own = {key: value for key, value in self.state_dict().items() if key.startswith("decision")}
-        stored = checkpoint.get("state_dict", checkpoint)
         self.load_state_dict({**stored, **own}, strict=False)
 
     def train(self, mode: bool = True) -> Self:

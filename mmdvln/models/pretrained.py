@@ -9,9 +9,10 @@ from typing import Any
 
 import torch
 from mmengine.logging import print_log
-from mmengine.runner import CheckpointLoader
 from mmpose.models import MobileNetV2
 from torch import Tensor, nn
+
+from mmdvln.models.stored import read_weights
 
 HUB = "hf://"
 
@@ -59,11 +60,10 @@ def load_backbone(backbone: nn.Module, source: Mapping[str, Any]) -> None:
                 f"{name} could not be downloaded ({type(error).__name__}). Set the backbone's "
                 "init_cfg.checkpoint to a copy of its model.safetensors, or init_cfg to None."
             ) from error
-    checkpoint = CheckpointLoader.load_checkpoint(path, "cpu")
     prefix = source.get("prefix") or ""
     state = {
         key.removeprefix(prefix).lstrip("."): value
-        for key, value in checkpoint.get("state_dict", checkpoint).items()
+        for key, value in read_weights(path).items()
         if key.startswith(prefix)
     }
     if isinstance(backbone, MobileNetV2):

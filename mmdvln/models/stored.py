@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import os
+import pickle
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
+import torch
 from mmengine.runner import CheckpointLoader
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save_file
+from safetensors.torch import save
 from torch import Tensor
+
+from mmdvln.formats.files import write_whole
 
 FORMAT_VERSION = 1
 """Of checkpoints and of safetensors files, which hold the same keys."""
@@ -31,8 +38,48 @@ def find_checkpoint(source: str | Path) -> str:
     return str(beside if beside.is_file() else latest)
 
 
+@contextmanager
+def only_data(source: str) -> Iterator[None]:
+    """While MMEngine loads ``source``, let it run no code, and have any error name it.
+
+    MMPose's users often set TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD, which an explicit argument overrules.
+    """
+    load = torch.load
+
+    def load_data(*args: Any, **kwargs: Any) -> dict[str, Any]:
+        try:
+            content = load(*args, **{**kwargs, "weights_only": True})
+        except pickle.UnpicklingError as error:
+            raise ValueError(
+                "it is no checkpoint, or it holds Python objects, which could run code and are "
+                "never loaded. If you trust it, save its state_dict alone."
+            ) from error
+        except Exception as error:  # A damaged archive or pickle can raise nearly anything.
+            raise ValueError(f"it is truncated, or no checkpoint ({error!r:.100})") from error
+        state = content.get("state_dict", content) if isinstance(content, dict) else None
+        if not isinstance(state, dict) or not isinstance(content.get("meta", {}), dict):
+            raise ValueError("it holds no weights by name")
+        check_version(content.get("meta", {}).get(VERSION_KEY, 0), "it")
+        return content
+
+    try:
+        with mock.patch.object(torch, "load", load_data):
+            yield
+    except ValueError as error:
+        if os.fspath(source) in str(error):
+            raise
+        raise ValueError(f"{source}: {error}") from error
+
+
+def read_weights(source: str) -> dict[str, Tensor]:
+    """The weights in a checkpoint, a safetensors file or anything else that MMEngine loads."""
+    with only_data(source):
+        checkpoint = CheckpointLoader.load_checkpoint(source, "cpu")
+    return checkpoint.get("state_dict", checkpoint)
+
+
 def check_version(version: int | str, source: str = "The checkpoint") -> None:
-    if int(version) > FORMAT_VERSION:
+    if not str(version).isdecimal() or int(version) > FORMAT_VERSION:
         raise ValueError(
             f"{source} has format version {version}, and this mmdvln reads up to "
             f"{FORMAT_VERSION}; upgrade mmdvln"
@@ -47,9 +94,7 @@ def save_half(state: Mapping[str, Tensor], path: str | Path) -> None:
     }
     if overflowed := [key for key, value in tensors.items() if not value.isfinite().all()]:
         raise ValueError(f"{overflowed[0]} does not fit half precision")
-    partial = Path(f"{path}.partial")
-    save_file(tensors, partial, {VERSION_KEY: str(FORMAT_VERSION)})
-    partial.replace(path)
+    write_whole(path, save(tensors, {VERSION_KEY: str(FORMAT_VERSION)}))
 
 
 @CheckpointLoader.register_scheme(r"(?!.*://).*\.safetensors$", force=True)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import os
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -16,6 +15,8 @@ from mmdvln.runtime.face import Face
 from mmdvln.runtime.locator import Locator
 from mmdvln.runtime.model import Model, Provider
 from mmdvln.runtime.query import Placement
+
+_FAR = 1e7
 
 
 class Landmarker:
@@ -142,9 +143,9 @@ def _placements(boxes: ArrayLike, fit: Sequence[float] | None) -> list[Placement
         raise ValueError(f"boxes is a list of (x0, y0, x1, y1), one for each face; got {boxes!r}")
     places = []
     for x0, y0, x1, y1 in array.tolist():
-        if not (0 < x1 - x0 < math.inf and 0 < y1 - y0 < math.inf):
+        if not (-_FAR <= x0 < x1 <= _FAR and -_FAR <= y0 < y1 <= _FAR):
             raise ValueError(
-                f"A box is (x0, y0, x1, y1), finite, with x1 > x0 and y1 > y0; "
+                f"A box is (x0, y0, x1, y1), finite, within {_FAR:.0e}, with x1 > x0 and y1 > y0; "
                 f"got {(x0, y0, x1, y1)}"
             )
         places.append(Placement.around((x0, y0, x1, y1), fit))

@@ -11,6 +11,7 @@ from mmdvln.markups import Markup
 
 FORMAT_VERSION = 1
 METADATA_KEY = "mmdvln"
+MAX_INPUT_SIZE = 4096
 
 _CHANNELS = {"rgb": 3, "bgr": 3, "grey": 1}
 
@@ -68,8 +69,8 @@ class ModelInfo:
             raise ValueError(f"markups must have distinct names; got {names}")
         if self.default_markup not in names:
             raise ValueError(f"default_markup must be one of {names}; got {self.default_markup!r}")
-        if not isinstance(self.input_size, int) or self.input_size < 1:
-            raise ValueError(f"input_size must be a positive integer; got {self.input_size!r}")
+        if not isinstance(self.input_size, int) or not 1 <= self.input_size <= MAX_INPUT_SIZE:
+            raise ValueError(f"input_size must be 1 to {MAX_INPUT_SIZE}; got {self.input_size!r}")
         for key in ("padding", "score_distance"):
             if not 0 < getattr(self, key) < math.inf:
                 raise ValueError(f"{key} must be a positive number; got {getattr(self, key)!r}")

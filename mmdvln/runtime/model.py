@@ -5,15 +5,19 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
 import onnxruntime
 
+from mmdvln.formats.files import read_bytes
 from mmdvln.runtime.metadata import ModelInfo
 
 SHIPPED = ("fast", "accurate")
 WEIGHTS = Path(__file__).with_name("weights")
+
+MAX_MODEL_BYTES = 2 << 30
 
 Provider = str | tuple[str, dict[str, str]]
 """An ONNX Runtime provider's name, alone or with its options."""
@@ -44,7 +48,9 @@ class Model:
         options.intra_op_num_threads = threads
         options.log_severity_level = 3  # It warns that `rows` can be overridden, as intended.
         try:
-            self._session = onnxruntime.InferenceSession(str(self.path), options, providers)
+            content = read_bytes(self.path, MAX_MODEL_BYTES)
+            _refuse_other_files(content)
+            self._session = onnxruntime.InferenceSession(content, options, providers)
         except Exception as error:  # ONNX Runtime's errors have no narrower common base.
             raise ValueError(
                 f"{self.path}: cannot be loaded; it may be truncated or not ONNX ({error})"
@@ -84,6 +90,26 @@ class Model:
         found = {node.name for node in inputs + session.get_outputs()}
         if missing := {"input", "rows", *self._outputs} - found:
             raise ValueError(f"{self.path}: its graph has no {', '.join(sorted(missing))}")
+        shape = next(node.shape for node in inputs if node.name == "input")
+        wanted = [self.info.input_size] * 2
+        if any(isinstance(a, int) and a != b for a, b in zip(shape[2:], wanted, strict=False)):
+            raise ValueError(f"{self.path}: its graph takes {shape[2:]}, not its stated {wanted}")
+
+
+def _refuse_other_files(content: bytes) -> None:
+    """ONNX lets a tensor name a file to be filled from, under the key ``location``."""
+    if b"location" not in content:  # The usual case, which need not wait for onnx to import.
+        return
+    import onnx
+
+    pending: list[Any] = [onnx.load_from_string(content)]
+    while pending:
+        message = pending.pop()
+        if isinstance(message, onnx.TensorProto) and message.external_data:
+            raise ValueError("it takes weights from other files, which are never read")
+        for field, value in message.ListFields():
+            if field.message_type:
+                pending += [value] if hasattr(value, "ListFields") else value
 
 
 def _providers(provider: Provider | None) -> list[Provider]:

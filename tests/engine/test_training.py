@@ -60,7 +60,7 @@ def test_a_failed_save_keeps_the_last_checkpoint_which_can_be_moved(tmp_path, mo
 
 
 def test_a_diverging_run_stops_before_it_saves(tmp_path):
-    with pytest.raises(FloatingPointError, match="lower learning rate"):
+    with pytest.raises(FloatingPointError, match=r"(?s)lower learning rate.*data/300w/.*\.jpg"):
         train(quick("da_300w", tmp_path, optim_wrapper__optimizer__lr=1e30))
     assert not list(tmp_path.glob("*.pth"))
 

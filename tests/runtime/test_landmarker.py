@@ -140,7 +140,8 @@ def test_threads_share_one_landmarker(find):
 
 @pytest.mark.parametrize(
     "boxes",
-    [(0, 0, 9, 9), [(0, 0, 9)], [(9, 0, 0, 9)], [(0, 0, 0, 0)], [(0, 0, np.nan, 9)], "box", [[]]],
+    [(0, 0, 9, 9), [(0, 0, 9)], [(9, 0, 0, 9)], [(0, 0, 0, 0)], [(0, 0, np.nan, 9)], "box", [[]]]
+    + [[(0, 0, np.inf, 9)], [(0, 0, 1e30, 1e30)], [(5, 0, 5, 9)]],
 )
 def test_bad_boxes(find, boxes):
     with pytest.raises(ValueError, match=r"\(x0, y0, x1, y1\)"):

@@ -57,3 +57,14 @@ def test_provider(dot_model):
     assert model._session.get_providers() == ["CPUExecutionProvider"]
     with pytest.raises(ValueError, match="'Abacus'; choose from .*CPUExecutionProvider"):
         Model(dot_model, provider="Abacus")
+
+
+def test_a_model_cannot_have_another_file_read(dot_model, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    model = onnx.load(dot_model)
+    model.doc_string = "The word location alone is harmless."
+    onnx.save(model, "plain.onnx")
+    assert Model("plain.onnx").info == Model(dot_model).info
+    onnx.save(model, "split.onnx", save_as_external_data=True, location="other", size_threshold=64)
+    with pytest.raises(ValueError, match="split.onnx.*other files"):
+        Model("split.onnx")

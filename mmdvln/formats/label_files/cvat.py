@@ -35,12 +35,20 @@ def _read(text: str) -> Iterator[Record]:
     used = dict.fromkeys(part.get("label", "") for *_, parts in faces for part in parts)
     declared = [label.findtext("name", "") for label in root.iterfind("meta/*/labels/label")]
     names = xml_text.in_order([*filter(used.__contains__, declared), *used], others_sorted=False)
+    boxes = {
+        (image, box.get("group_id")): box
+        for image in root.iterfind("image")
+        for box in image.iterfind("box")
+        if box.get("group_id", "0") != "0"
+    }
     ranks = {name: rank for rank, name in enumerate(names)}
     for place, image, shape, parts in faces:
         name, notes = image.get("name", ""), notes_of({"split": image.get("subset")} | shape.attrib)
         try:
             labels = _points(sorted(parts, key=lambda part: ranks[part.get("label", "")]))
-            yield Record(place, name, labels, _box(image, shape), notes)
+            yield Record(
+                place, name, labels, _sides(boxes.get((image, shape.get("group_id")))), notes
+            )
         except ValueError as error:
             yield Record(place, name, error, notes=notes)
 
@@ -71,12 +79,8 @@ def _points(parts: Sequence[Element]) -> Pts:
     return make_pts(np.array(xy).reshape(-1, 2), origin=0, visible=np.array(visible, bool))
 
 
-def _box(image: Element, shape: Element) -> Corners | None:
-    group = shape.get("group_id", "0")
-    for box in image.iterfind("box") if group != "0" else ():
-        if box.get("group_id") == group:
-            return corners(*(xml_text.required(box, side) for side in _SIDES))
-    return None
+def _sides(box: Element | None) -> Corners | None:
+    return None if box is None else corners(*(xml_text.required(box, side) for side in _SIDES))
 
 
 def _write(records: Sequence[Record], links: Sequence[tuple[int, int]]) -> str:

@@ -27,6 +27,9 @@ def _read(text: str) -> Iterator[Record]:
     named = (_part_name(part) for part in root.iterfind("images/image/box/part"))
     names = list(map(str, range(count))) or xml_text.in_order(named, others_sorted=True)
     rows = {name: row for row, name in enumerate(names)}
+    boxes, parts = (len(root.findall(f"images/image/{path}")) for path in ("box[part]", "box/part"))
+    if boxes * len(names) > max(50 * parts, 10**6):
+        raise ValueError(f"its {boxes} boxes name {len(names)} parts, and have almost none of them")
     for number, image in enumerate(root.iterfind("images/image"), 1):
         name = image.get("file", "")
         for index, box in enumerate(image.iterfind("box[part]"), 1):

@@ -163,8 +163,8 @@ def _labels(
             seen = "" if flag is None else _FLAGS.get(row[flag].lower(), row[flag])
             values.append((number(row[x]), number(row[y]), number(seen)))
     xy, flags = np.hsplit(np.array(values), [2])
-    if (np.isnan(xy[:, 0]) != np.isnan(xy[:, 1])).any():
-        raise ValueError("a point has only one of its x and y")
+    if len(halves := np.flatnonzero(np.isnan(xy[:, 0]) != np.isnan(xy[:, 1]))):
+        raise ValueError(f"point {halves[0]}, counted from 0, has only one of its x and y")
     if not ours:  # Other tools' ways to say that a point has no position.
         unset = (flags[:, 0] == 0) & (coco_flags | (xy == 0).all(axis=1))
         xy[unset | (xy == -1).all(axis=1)] = np.nan

@@ -42,6 +42,8 @@ class Regressor(nn.Module):
     def _load_from_state_dict(self, state: dict[str, Tensor], prefix: str, *args: Any) -> None:  # type: ignore[override]
         self.untrained = f"{prefix}weight" not in state
         if not self.untrained:
+            if f"{prefix}definition" not in state:
+                raise ValueError(f"The checkpoint does not say which markup {prefix[:-1]} is for")
             self._check(read_definition(state[f"{prefix}definition"]), state[f"{prefix}weight"])
             state[f"{prefix}definition"] = self.definition  # parts and lines may have been edited
         super()._load_from_state_dict(state, prefix, *args)
