@@ -1,4 +1,5 @@
 import json
+import multiprocessing
 
 import numpy as np
 import pytest
@@ -90,3 +91,14 @@ def test_hidden_points_of_a_symmetric_head_are_recovered():
     shapes[1:3] = truth[1:]
     shapes[1, 0] = shapes[2, 3] = np.nan
     np.testing.assert_allclose(guess_hidden(shapes, [1, 0, 3, 2, 4])[:3], truth, atol=0.05)
+
+
+def test_forked_workers_fill_one_cache(tmp_path):
+    path = tmp_path / "a.png"
+    write_image(path, np.full((99, 99, 3), 7, np.uint8))
+    cache = FaceCache([path], np.array([[20.0, 20, 80, 80]]), 1)
+    worker = multiprocessing.get_context("fork").Process(target=cache.__getitem__, args=(0,))
+    worker.start()
+    worker.join()
+    path.unlink()
+    assert cache[0][0].min() == 7
