@@ -8,6 +8,8 @@ Options after the parser's name are libFuzzer's. The corpus starts from tests/st
 
 from __future__ import annotations
 
+import random
+import re
 import sys
 import tempfile
 import warnings
@@ -27,6 +29,16 @@ with atheris.instrument_imports(include=["mmdvln"]):
     from mmdvln.runtime.query import Query
 
 STORED = Path(__file__).parents[1] / "tests/stored/v1"
+
+_VALUES = [
+    re.compile(pattern)
+    for pattern in (rb"[\w.+-]+", rb'"[^"]*"', rb"\[[^][]*]|{[^{}]*}|<[^<>]*/>|null", rb"[^\n]*\n")
+]
+_AWKWARD = [
+    *b'0 -1 2 1.5 1e308 -1e999 NaN Infinity null true [] {} [[]] [null] [1,2] {"a":1} ""'.split(),
+    *(b"", b"9" * 400, b"a" * 300, b'"a"', b'"\\ud800"', b'"\\u0000"', b'"/"', b'"../.."'),
+    *(text.encode() for text in ("\N{SUPERSCRIPT TWO}", "\N{ARABIC-INDIC DIGIT ONE}", '"1,5"')),
+]
 
 
 def _set_in(layout: str) -> Callable[[Path, Path], object]:
@@ -54,7 +66,7 @@ PARSERS: dict[str, tuple[str, Callable[[Path, Path], object], str]] = {
     "coco": ("a.json", _label_file, "*coco.json"),
     "xml": ("a.xml", _label_file, "*.xml"),
     "jsonl": ("a.jsonl", lambda file, _: read_predictions(file, 5), "*.jsonl"),
-    "markup": ("a.json", _markup, "*markup.json"),
+    "markup": ("a.json", _markup, "**/markup.json"),
     "metadata": ("a.json", _metadata, "*.onnx"),
     "errors": ("a.json", lambda file, _: read_errors(file), "errors.json"),
     "wflw": ("list_98pt_train.txt", _set_in("wflw"), "1.5 " * 196 + "1 " * 10 + "../a.png\n"),
@@ -71,6 +83,17 @@ def _seeds(source: str) -> list[bytes]:
     if source.endswith(".onnx"):
         return [onnx.load(path).metadata_props[0].value.encode() for path in STORED.glob(source)]
     return [path.read_bytes() for path in STORED.glob(source)]
+
+
+def _mutate(content: bytes, most: int, seed: int) -> bytes:
+    """Changed bytes seldom leave JSON or XML well-formed, so mostly swap whole values."""
+    rng = random.Random(seed)
+    values = list(rng.choice(_VALUES).finditer(content))
+    if not values or rng.random() < 0.25:
+        return atheris.Mutate(content, most)
+    start, stop = rng.choice(values).span()
+    other = rng.choice(_AWKWARD) if rng.random() < 0.7 else rng.choice(values)[0]
+    return (content[:start] + other + content[stop:])[:most]
 
 
 def main() -> None:
@@ -92,7 +115,7 @@ def main() -> None:
             with suppress(ValueError, OSError):
                 read(root / name, root)
 
-        atheris.Setup([*sys.argv, str(corpus)], try_one)
+        atheris.Setup([*sys.argv, str(corpus)], try_one, custom_mutator=_mutate)
         atheris.Fuzz()
 
 

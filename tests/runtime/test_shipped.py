@@ -63,3 +63,10 @@ def test_validation_faces_facing_either_way(shipped, real_data, folder, limit):
         distance = np.linalg.norm(face.points - label.points, axis=1).mean()
         errors.append(distance / np.linalg.norm(box[2:] - box[:2]))
     assert np.mean(errors) < limit
+
+
+@pytest.mark.parametrize("model", ["fast", "accurate"])
+def test_a_box_that_misses_the_image_gets_low_scores(model):
+    image = np.random.default_rng(0).integers(0, 256, (200, 200, 3), np.uint8)
+    for box in ((500, 500, 600, 600), (20, 20, 180, 180)):
+        assert Landmarker(model)(image, [box])[0].scores.mean() < 0.35
