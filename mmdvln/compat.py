@@ -9,6 +9,7 @@ import warnings
 from collections.abc import Callable
 from types import ModuleType
 from typing import Any, NoReturn
+from unittest import mock
 
 
 class _MissingOps(ModuleType):
@@ -36,6 +37,18 @@ def _stand_in_for_mmcv_ops() -> None:
         sys.modules[name] = module
 
 
+def _let_mmdet_take_mmcv_2_2() -> None:
+    """MMDetection 3.3 refuses mmcv 2.2.0, conda-forge's full build, as MMPose imports it.
+
+    We use nothing of MMDetection's, and MMPose itself accepts that version.
+    """
+    import mmcv
+
+    if mmcv.__version__ == "2.2.0" and importlib.util.find_spec("mmdet"):
+        with mock.patch.object(mmcv, "__version__", "2.1.0"):
+            import mmdet  # noqa: F401
+
+
 def _inherit_from_our_configs() -> None:
     """MMEngine 0.10 takes ``_base_ = "package::file.py"`` for OpenMMLab's packages alone."""
     from mmengine.config import Config
@@ -54,4 +67,5 @@ def _inherit_from_our_configs() -> None:
 # MMEngine 0.10 imports pkg_resources. The setuptools that we pin has it, and warns in every run.
 warnings.filterwarnings("ignore", "pkg_resources is deprecated", UserWarning)
 _stand_in_for_mmcv_ops()
+_let_mmdet_take_mmcv_2_2()
 _inherit_from_our_configs()

@@ -40,6 +40,7 @@ def own_faces(real_data, tmp_path_factory):
 @pytest.fixture(scope="session")
 def drawn(tmp_path_factory):
     """A folder to run configs in: its data/ holds small drawn sets as 300w, sfl and pfl."""
+    pytest.importorskip("mmpose")
     from mmdvln.datasets.synthetic import draw_dataset
 
     folder = tmp_path_factory.mktemp("drawn")

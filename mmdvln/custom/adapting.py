@@ -112,9 +112,9 @@ def _check(faces: Sequence[LabelledFace], markup: Markup, probe: Probe) -> None:
         raise ValueError(
             f"{probe.model.path} has a markup {markup.name} already; take another name"
         )
-    if (photos := len({face.group for face in faces})) < FEWEST_FACES:
+    if (photos := len({face.image for face in faces})) < FEWEST_FACES:
         raise ValueError(
-            f"Adapting needs faces from at least {FEWEST_FACES} photos or people, and 20 or more "
+            f"Adapting needs faces from at least {FEWEST_FACES} photos, and 20 or more "
             f"is better; these are from {photos}"
         )
     if markup.num_points > MOST_POINTS:

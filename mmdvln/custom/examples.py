@@ -13,6 +13,8 @@ from mmdvln.formats.faces import LabelledFace
 from mmdvln.geometry import tight_box
 from mmdvln.runtime.query import Placement
 
+_FEWEST_GROUPS = 10
+
 
 class Gathered(NamedTuple):
     """Examples with the model's ``(N, R)`` scores. Each face's first view is from its own box."""
@@ -38,7 +40,9 @@ def gather(
         known.append(into_frame(points, place))
         wanted += [into_frame(face.points, place)] * views
         scores.append(scored)
-    groups = np.repeat([face.group for face in faces], views)
+    # Names such as day001_1.jpg can make all of a small set look like one photo.
+    by_name = len({face.group for face in faces}) >= _FEWEST_GROUPS
+    groups = np.repeat([face.group if by_name else str(face.image) for face in faces], views)
     return Gathered(
         Examples(np.concatenate(known), np.array(wanted), groups), np.concatenate(scores)
     )

@@ -59,7 +59,7 @@ def _source_reader(
     markup = faces[0].markup
     if any((m.name, m.num_points) == (markup.name, markup.num_points) for m in probe.info.markups):
         return [markup.name], None
-    if len({face.group for face in faces}) < FEWEST_FACES or markup.num_points > MOST_POINTS:
+    if len({face.image for face in faces}) < FEWEST_FACES or markup.num_points > MOST_POINTS:
         raise ValueError(
             f"The model does not know {markup.name}, and learning it takes {FEWEST_FACES} photos "
             f"and at most {MOST_POINTS} points. Name the labels' markup with --from-markup, or "

@@ -36,7 +36,7 @@ class Expectation:
         known = {(markup.name, markup.num_points) for markup in probe.info.markups}
         native = (self.markup.name, self.markup.num_points) in known
         readings = _readings(spread(faces, _MIXING_FACES))
-        enough = len({face.group for face in readings[0]}) >= FEWEST_FACES
+        enough = len({face.image for face in readings[0]}) >= FEWEST_FACES
         self.usable = native or (enough and self.markup.num_points <= MOST_POINTS)
         if native or not self.usable:
             self.fit = probe.box_fit(readings[0])

@@ -15,6 +15,8 @@ from mmdvln.runtime.query import Placement, Query
 _BATCH = 16  # Larger batches are no faster on a CPU, and their memory is never given back.
 _MOST_PASSES = 4
 _SETTLED = (0.05, 10.0)  # Shift as a share of the side, and roll: well inside the training jitter.
+_FAIR = (0.1, 25.0)  # The same, for a crop whose answer is still worth averaging in.
+_AGREED = 0.03
 _DOUBT = 0.6  # Below this confidence a face may be tilted further than the network can see.
 _OTHER_ROLLS = (-60.0, 60.0, -120.0, 120.0, 180.0)
 _CLEAR_GAIN = 0.15
@@ -63,14 +65,14 @@ class Locator:
     ) -> list[Estimate]:
         """Crop again around each answer, at least ``passes`` times, until the crop stays put."""
         current = list(places)
-        estimates: dict[int, Estimate] = {}
+        history: list[list[tuple[Placement, Estimate]]] = [[] for _ in current]
         pending = list(range(len(current)))
         for done in range(1, _MOST_PASSES + 1):
             answers = self.once([images[i] for i in pending], [current[i] for i in pending])
-            estimates.update(zip(pending, answers, strict=True))
             moving = []
-            for index in pending:
-                place = self.query.placement(estimates[index].points)
+            for index, answer in zip(pending, answers, strict=True):
+                history[index].append((current[index], answer))
+                place = self.query.placement(answer.points)
                 # An answer far from the start is no face, or somebody else's.
                 if places[index].near(place, 0.75) and (
                     done < passes or not place.near(current[index], *_SETTLED)
@@ -80,7 +82,7 @@ class Locator:
             pending = moving
             if not pending:
                 break
-        return list(estimates.values())
+        return [self._blend(tries) for tries in history]
 
     def search(self, images: Sequence[np.ndarray], places: Sequence[Placement]) -> list[Estimate]:
         """Settle from rough places, and try other rolls for the faces that stay in doubt."""
@@ -98,6 +100,20 @@ class Locator:
                 if confidence(other.scores) > before + _CLEAR_GAIN:
                     estimates[index] = other
         return estimates
+
+    def _blend(self, tries: Sequence[tuple[Placement, Estimate]]) -> Estimate:
+        """The last answer, averaged with earlier ones that had a fair crop and agree with it."""
+        *earlier, (_, last) = tries
+        if not earlier:
+            return last
+        final = self.query.placement(last.points)
+        points = [
+            answer.points
+            for place, answer in earlier
+            if final.near(place, *_FAIR)
+            and np.abs(answer.points - last.points).mean() < _AGREED * final.side
+        ]
+        return last._replace(points=np.mean([last.points, *points], axis=0))
 
     def _redo_mirrored(
         self, crops: list[np.ndarray], points: np.ndarray, scores: np.ndarray, mirror: np.ndarray

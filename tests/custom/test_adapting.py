@@ -96,7 +96,7 @@ def test_any_rows_can_be_asked_for_in_any_order(adapted):
 
 @pytest.mark.parametrize("detect", [False, True])
 def test_a_markup_of_the_eyes_alone_is_cropped_as_a_face(w300, tmp_path, detect):
-    faces = made_up(w300, lambda xy: xy[36:48])
+    faces = [replace(face, group="one") for face in made_up(w300, lambda xy: xy[36:48])]
     result = adapt(faces[::6], "eyes", default=True)
     assert np.median(misses(saved(result, tmp_path), faces[1::9], result.markup, detect)) < 0.03
     assert Landmarker(tmp_path / "eyes.onnx")(faces[0].image)[0].markup == "eyes"

@@ -1,5 +1,4 @@
 import runpy
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -44,7 +43,7 @@ def test_ibug68_has_the_49_inner_points():
     ("name", "host"), [("ibug68", "300w"), ("wflw98", "wflw"), ("lapa106", "lapa")]
 )
 def test_flip_maps_agree_with_mmpose(name, host):
-    configs = Path(find_spec("mmpose").origin).parent / ".mim/configs/_base_/datasets"
+    configs = Path(pytest.importorskip("mmpose").__file__).parent / ".mim/configs/_base_/datasets"
     points = runpy.run_path(str(configs / f"{host}.py"))["dataset_info"]["keypoint_info"]
     ids = {point["name"]: index for index, point in points.items()}
     theirs = [ids[point["swap"] or point["name"]] for _, point in sorted(points.items())]
