@@ -3,6 +3,8 @@ BIN := $(CURDIR)/.venv/bin
 SHIPPED := configs/dvln/shipped
 # Where `make fast` and `make accurate` leave their files.
 OUT ?= work_dirs/shipped
+# The last file that the teacher writes.
+LABELS := work_dirs/accurate_da/labels/merl_profiles.npz
 
 .PHONY: install test lint demo fast accurate
 
@@ -28,10 +30,18 @@ lint: install
 demo: install
 	PATH="$(BIN):$$PATH" bash tools/demo.sh work_dirs/demo
 
+# `accurate` averages each face with its mirror image, so only `fast` takes one pass.
+fast: PASSES := --one-pass
+
 # Run again after an interruption, and each step goes on from its last checkpoint.
-fast accurate: install
+fast accurate: install $(LABELS)
 	$(BIN)/python tools/train.py $(SHIPPED)/$@_da.py --resume
+	$(BIN)/python tools/train.py $(SHIPPED)/$@_taught.py --resume
 	$(BIN)/python tools/train.py $(SHIPPED)/$@.py --resume
 	mkdir -p $(OUT)
-	$(BIN)/python tools/deploy.py $(SHIPPED)/$@.py --int8 --one-pass \
+	$(BIN)/python tools/deploy.py $(SHIPPED)/$@.py --int8 $(PASSES) \
 		--out $(OUT)/$@.onnx --weights-out $(OUT)/$@.safetensors
+
+$(LABELS): | install
+	$(BIN)/python tools/train.py $(SHIPPED)/accurate_da.py --resume
+	$(BIN)/python tools/teach.py $(SHIPPED)/accurate_da.py

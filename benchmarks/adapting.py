@@ -18,11 +18,12 @@ from matplotlib.figure import Figure
 from mmdvln.configs import FOLDER
 
 from benchmarks.samples import SETS
-from benchmarks.setting import figure, options, percent, start, table
+from benchmarks.setting import figure, label, options, percent, start, table
 from mmdvln import Landmarker
 from mmdvln.custom.adapting import adapt
 from mmdvln.custom.scoring import answer
-from mmdvln.formats import LabelledFace, read_faces
+from mmdvln.formats import LabelledFace, read_faces, read_image
+from mmdvln.geometry import tight_box
 from mmdvln.measures import face_errors
 
 COUNTS = (10, 20, 50, 200, None)
@@ -78,6 +79,26 @@ def rows(args: argparse.Namespace, name: str, curves: dict[str, list]) -> Iterat
         ]
 
 
+def speeds(args: argparse.Namespace) -> Iterator[list[object]]:
+    """Each shipped model's time for a face in WFLW's markup, as adapted over as trained."""
+    faces = read_faces(args.data / "wflw", "train")[:50]
+    jobs = [(read_image(face.image), [tight_box(face.points)]) for face in faces]
+    for model in args.models:
+        path = args.work_dir / "adapted.onnx"
+        path.write_bytes(adapt(faces, "mine", model).content)
+        before, after = Landmarker(model), Landmarker(path)
+        seconds = np.zeros((9, 3))
+        for row in seconds:
+            for index, (find, name) in enumerate(
+                [(before, "wflw98"), (after, "wflw98"), (after, "mine")]
+            ):
+                began = time.perf_counter()
+                for image, boxes in jobs:
+                    find(image, boxes, name)
+                row[index] = time.perf_counter() - began
+        yield [label(model), *map(figure, np.median(seconds[:, 1:] / seconds[:, :1], axis=0))]
+
+
 def run(args: argparse.Namespace) -> None:
     curves: dict[str, list] = {"scut86": [], "wflw98": []}
     plot = Figure(figsize=(9, 3.4), dpi=100, layout="constrained")
@@ -93,6 +114,7 @@ def run(args: argparse.Namespace) -> None:
         axes.set_xticks(counts, [f"{count:.0f}" for count in counts])
         axes.legend()
     plot.savefig(args.work_dir / "adapting.png")
+    table("Time after adapting, over before", ["", "An old markup", "The new one"], speeds(args))
 
 
 if __name__ == "__main__":

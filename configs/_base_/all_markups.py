@@ -33,4 +33,9 @@ _base_.val_dataloader.dataset.pipeline.insert(
     1, dict(type="FlipStandardizeTransform", markups=["cfp30"])
 )
 default_hooks = dict(logger=dict(interval=100), checkpoint=dict(interval=500))
-model_card = dict(licence="Research only, not for commercial use: see mmdvln's model card")
+model_card = dict(
+    licence="Research only, not for commercial use: see mmdvln's model card",
+    # A network places SCUT's hairline partly by the crop, so crops that follow it shrink. This is
+    # the median fit from the 68 points' box to SCUT's, on its training faces.
+    guide_fits=dict(scut86=[0, -0.18, 1.32]),
+)

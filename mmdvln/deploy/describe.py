@@ -53,6 +53,9 @@ def describe(
         decision=decision,
         mirror_offsets=_mirror_offsets(model) if one_pass else {},
         box_fits=card.get("box_fits") or {},
+        guide_fits={
+            k: v for k, v in card.get("guide_fits", {}).items() if k in model.head.regressors
+        },
     )
 
 

@@ -41,6 +41,8 @@ class ModelInfo:
         box_fits: For a markup whose tight box is not the box that the network expects, the
             :func:`mmdvln.geometry.fit_box` that leads from one to the other.
         derived: The markups that ``mmdvln adapt`` added, whose points are mixed from the others'.
+        guide_fits: For a markup that is better cropped by the 68 points than by its own, the fit
+            from their box to the one that it was trained with.
     """
 
     name: str
@@ -58,6 +60,7 @@ class ModelInfo:
     mirror_offsets: Mapping[str, Sequence[Sequence[float]]] = field(default_factory=dict)
     box_fits: Mapping[str, Sequence[float]] = field(default_factory=dict)
     derived: tuple[str, ...] = ()
+    guide_fits: Mapping[str, Sequence[float]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "markups", tuple(self.markups))
@@ -93,13 +96,15 @@ class ModelInfo:
             finite = all(math.isfinite(x + y) for x, y in offsets)
             if len(offsets) != self.markup(name).num_points or not finite:
                 raise ValueError(f"mirror_offsets needs a finite x and y for each point of {name}")
-        object.__setattr__(self, "box_fits", {k: list(v) for k, v in dict(self.box_fits).items()})
-        for name, fit in self.box_fits.items():
-            if name not in names or len(fit) != 3 or not (math.isfinite(sum(fit)) and fit[2] > 0):
-                raise ValueError(
-                    f"box_fits maps names among {names} to an x, a y and a positive side; "
-                    f"got {name!r}: {fit}"
-                )
+        for key in ("box_fits", "guide_fits"):
+            fits = {name: list(fit) for name, fit in dict(getattr(self, key)).items()}
+            object.__setattr__(self, key, fits)
+            for name, fit in fits.items():
+                if name not in names or len(fit) != 3 or not 0 < fit[2] <= sum(map(abs, fit)) < 1e4:
+                    raise ValueError(
+                        f"{key} maps names among {names} to an x, a y and a positive side; "
+                        f"got {name!r}: {fit}"
+                    )
         object.__setattr__(self, "derived", tuple(self.derived))
 
     @property
@@ -136,7 +141,7 @@ class ModelInfo:
             values = json.loads(text)
             version = values["format_version"]
             if version <= FORMAT_VERSION:
-                values = {"box_fits": {}, "derived": (), **values}
+                values = {"box_fits": {}, "derived": (), "guide_fits": {}, **values}
                 known = {entry.name: values[entry.name] for entry in fields(cls)}
                 known["markups"] = [Markup.from_dict(markup) for markup in known["markups"]]
                 return cls(**known)

@@ -81,10 +81,11 @@ class Query:
         self.rows = np.array(self._rows, np.int64)
 
         outlines = self.count >= _OUTLINE_POINTS and not self.markup.profile
-        own = self._anchors is None or (outlines and self.markup.name not in info.derived)
+        guided = self.markup.name in (*info.derived, *info.guide_fits)
+        own = self._anchors is None or (outlines and not guided)
         self._outline = np.array(range(self.count) if own else self._anchors)
         self.box_fit = info.box_fits.get(self.markup.name)
-        self._outline_fit = self.box_fit if own else None
+        self._outline_fit = self.box_fit if own else info.guide_fits.get(self.markup.name)
 
     @property
     def guided(self) -> bool:

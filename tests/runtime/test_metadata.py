@@ -37,6 +37,8 @@ def test_unknown_keys_are_ignored():
         (changed(colour="grey"), "1 value"),
         (changed(std=[1, 0, 1]), "std positive"),
         (changed(standardized={"cfp30": "up"}), "standardized"),
+        (changed(box_fits={"cfp30": [0, 0, 0]}), "box_fits"),
+        (changed(guide_fits={"other": [0, 0, 1]}), "guide_fits"),
         (changed(decision="both"), "decision"),
         (changed(mirror_offsets={"cfp30": [[0, 0]]}), "mirror_offsets"),
         (changed(mirror_offsets={"cfp30": [0] * 30}), "damaged"),

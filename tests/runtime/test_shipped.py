@@ -70,3 +70,13 @@ def test_a_box_that_misses_the_image_gets_low_scores(model):
     image = np.random.default_rng(0).integers(0, 256, (200, 200, 3), np.uint8)
     for box in ((500, 500, 600, 600), (20, 20, 180, 180)):
         assert Landmarker(model)(image, [box])[0].scores.mean() < 0.35
+
+
+@pytest.mark.parametrize("model", SHIPPED)
+def test_refining_does_not_shrink_the_crop_of_a_forehead(real_data, model):
+    find, errors = Landmarker(model), []
+    for face in read_faces(real_data / "scut86", "val"):
+        both = (find(face.image, boxes, "scut86")[0] for boxes in ([tight_box(face.points)], None))
+        errors.append([np.hypot(*(found.points - face.points).T).mean() for found in both])
+    given, detected = np.mean(errors, axis=0)
+    assert detected < 1.07 * given

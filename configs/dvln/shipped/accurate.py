@@ -3,9 +3,10 @@ _base_ = "accurate_da.py"
 
 model = dict(
     type="FlipArbiter",
-    da_net="work_dirs/accurate_da",
+    da_net="work_dirs/accurate_taught",
     decision=dict(type="CandidateDecisionHead", hidden_channels=32),
     standardized=["cfp30"],
+    test_cfg=dict(flip_test=True),
 )
 model_card = dict(name="accurate")
 train_dataloader = dict(
