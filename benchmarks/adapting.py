@@ -24,7 +24,7 @@ from mmdvln.custom.adapting import adapt
 from mmdvln.custom.scoring import answer
 from mmdvln.formats import LabelledFace, read_faces, read_image
 from mmdvln.geometry import tight_box
-from mmdvln.measures import face_errors
+from mmdvln.measures import face_errors, mean_error
 
 COUNTS = (10, 20, 50, 200, None)
 DRAWS = 3  # of faces to adapt from. Training from scratch gets the first.
@@ -72,10 +72,10 @@ def rows(args: argparse.Namespace, name: str, curves: dict[str, list]) -> Iterat
         overrides += [f"train_dataloader.dataset.datasets.0.data_root={root}"]
         overrides += [f"train_dataloader.dataset.indices={draws[0].tolist()}".replace(" ", "")]
         scratch = error(trained("scratch.py", folder, *overrides), scored)
-        curves[name].append((count, np.mean(errors), scratch, full))
+        curves[name].append((count, mean_error(errors), scratch, full))
         yield [
-            *(count, percent(np.mean(errors)), percent(max(errors)), percent(scratch)),
-            *(percent(full), figure(np.mean(errors) / full), figure(seconds, 1, " s")),
+            *(count, percent(mean_error(errors)), percent(max(errors)), percent(scratch)),
+            *(percent(full), figure(mean_error(errors) / full), figure(seconds, 1, " s")),
         ]
 
 

@@ -36,7 +36,7 @@ def rows(args: argparse.Namespace) -> Iterator[list[object]]:
             yield [
                 *(label(model), f"`{source[0].markup.name}` to `{target.name}`", len(truth)),
                 *(percent(errors.mean()) for errors in (alone, helped, learned)),
-                percent(np.mean(helped < alone), 0),
+                percent(float(np.mean(helped < alone)), 0),
             ]
 
 

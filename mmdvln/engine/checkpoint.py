@@ -90,7 +90,7 @@ class PlainCheckpointHook(CheckpointHook):
         if not self.save_best:
             return
         single = len(self.key_indicators) == 1
-        paths = vars(self) if single else self.best_ckpt_path_dict
+        paths: Any = vars(self) if single else self.best_ckpt_path_dict
         before = {key: paths[key] for key in (["best_ckpt_path"] if single else paths)}
         paths.update(dict.fromkeys(before))
         super()._save_best_checkpoint(_Careful(runner), metrics)
@@ -104,7 +104,7 @@ class _Careful:
     """A runner whose checkpoints get their names only once they are whole on the disk."""
 
     def __init__(self, runner: Runner) -> None:
-        self._runner = runner._runner if isinstance(runner, _Careful) else runner
+        self._runner: Runner = runner._runner if isinstance(runner, _Careful) else runner
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._runner, name)
