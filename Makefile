@@ -30,14 +30,15 @@ lint: install
 demo: install
 	PATH="$(BIN):$$PATH" bash tools/demo.sh work_dirs/demo
 
+fast: STAGES := fast_da fast_taught fast_eased
+accurate: STAGES := accurate_da accurate_taught
 # `accurate` averages each face with its mirror image, so only `fast` takes one pass.
 fast: PASSES := --one-pass
 
 # Run again after an interruption, and each step goes on from its last checkpoint.
 fast accurate: install $(LABELS)
-	$(BIN)/python tools/train.py $(SHIPPED)/$@_da.py --resume
-	$(BIN)/python tools/train.py $(SHIPPED)/$@_taught.py --resume
-	$(BIN)/python tools/train.py $(SHIPPED)/$@.py --resume
+	for stage in $(STAGES) $@; do \
+		$(BIN)/python tools/train.py $(SHIPPED)/$$stage.py --resume || exit; done
 	mkdir -p $(OUT)
 	$(BIN)/python tools/deploy.py $(SHIPPED)/$@.py --int8 $(PASSES) \
 		--out $(OUT)/$@.onnx --weights-out $(OUT)/$@.safetensors

@@ -16,7 +16,7 @@ from mmdvln.formats.faces import LabelledFace
 from mmdvln.markups import Markup, SidePoints, get_markup
 
 _MOST_FACES = 300
-_PROFILE_YAW = 35.0  # The pose of a full profile reads low, at about 55 degrees.
+_PROFILE_YAW = 35.0  # The pose of a full profile reads low, at 55 to 65 degrees.
 # Distances over the face's side. Markups agree closely on eyes and lips, and loosely on the rest.
 _CLOSE, _LOOSE = 0.05, 0.11
 

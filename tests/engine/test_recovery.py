@@ -150,7 +150,7 @@ def test_a_full_disk_keeps_a_result_file(tmp_path, limit_files):
 
 def test_ctrl_c_in_a_save_keeps_the_last_checkpoint(tmp_path, monkeypatch):
     train(quick("cpu/tiny_300w", tmp_path, train_cfg__max_iters=2))
-    monkeypatch.setattr(os, "fsync", lambda _: signal.raise_signal(signal.SIGINT))
+    monkeypatch.setattr(os, "fsync", lambda _: signal.default_int_handler(signal.SIGINT, None))
     with pytest.raises(KeyboardInterrupt):
         train(quick("cpu/tiny_300w", tmp_path), "auto")
     assert [path.name for path in tmp_path.glob("*.pth*")] == ["iter_2.pth"]

@@ -3,7 +3,7 @@ _base_ = "fast_da.py"
 
 model = dict(
     type="FlipArbiter",
-    da_net="work_dirs/fast_taught",
+    da_net="work_dirs/fast_eased",
     decision=dict(type="CandidateDecisionHead", hidden_channels=32),
     standardized=["cfp30"],
 )
