@@ -43,7 +43,7 @@ setup(
     long_description=Path("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
     license="Apache-2.0",
-    python_requires=">=3.11",
+    python_requires=">=3.11",  # 3.11 to 3.13 have run; training, up to 3.12
     packages=[
         *find_packages(include=["mmdvln*"]),
         "mmdvln.configs",

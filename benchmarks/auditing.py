@@ -60,7 +60,7 @@ def rows(args: argparse.Namespace) -> Iterator[list[object]]:
             faces = spread(faces, args.limit or len(faces))
             for markup in (name, None):
                 planted, found = Counter[str](), Counter[str]()
-                alarms = 0
+                others = Counter[bool]()
                 for seed in range(args.rounds):
                     with tempfile.TemporaryDirectory() as folder:
                         faults = plant(faces, Path(folder), 0.02, seed)
@@ -68,17 +68,19 @@ def rows(args: argparse.Namespace) -> Iterator[list[object]]:
                     named = {(one.face.image.stem, one.kind) for one in reported}
                     planted.update(faults.values())
                     found.update(kind for _, kind in named & faults.items())
-                    alarms += len({stem for stem, _ in named} - faults.keys())
+                    others.update(k == findings.LEAK for stem, k in named if stem not in faults)
+                clean = args.rounds * len(faces) - planted.total()
                 yield [
                     *(label(model), SETS[name][1], "known" if markup else "unknown"),
                     *(f"{found[kind]} of {planted[kind]}" for kind in KINDS),
                     percent(found.total() / planted.total(), 0),
-                    percent(alarms / (args.rounds * len(faces) - planted.total())),
+                    *(percent(others[copy] / clean) for copy in (False, True)),
                 ]
 
 
 def run(args: argparse.Namespace) -> None:
-    header = ["Model", "Set", "Markup", *map(str.capitalize, KINDS), "Found", "False alarms"]
+    header = ["Model", "Set", "Markup", *KINDS, "Found", "False alarms"]
+    header.append("Copies not planted")  # Real sets hold some, so look before counting them false.
     table("Planted faults that are found and named rightly", header, rows(args))
 
 

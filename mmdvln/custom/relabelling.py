@@ -12,6 +12,7 @@ from dataclasses import replace
 import numpy as np
 
 from mmdvln.custom.adapting import FEWEST_FACES, MOST_POINTS
+from mmdvln.custom.describing import describe_markup
 from mmdvln.custom.examples import frame_step, gather, into_frame
 from mmdvln.custom.mixing import Mixing, as_pairs, learn
 from mmdvln.custom.probe import Probe, around, with_images
@@ -36,6 +37,8 @@ def relabel(
     markup, source = probe.info.markup(target), faces[0].markup
     fit, rng = probe.box_fit(faces), np.random.default_rng(0)
     names, mixing = _source_reader(faces, probe, fit) if use_labels else ([], None)
+    if mixing and not source.lines:  # Its outlines tell which way each point is free to slide.
+        source = describe_markup(faces, source.name, probe, fit).markup
     links = np.array([pair for line in source.lines for pair in zip(line, line[1:], strict=False)])
     relabelled = []
     for face, image in with_images(faces, "Relabelling"):

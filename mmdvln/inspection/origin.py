@@ -18,6 +18,7 @@ from mmdvln.inspection.survey import Survey
 
 _FEWEST_FACES = 20
 _LOG_ODDS = 4.0  # how much likelier a shift must be than none
+_LEAST_SHIFT = 0.8  # pixels. Sound labels stray further than a normal curve would have them.
 _LARGEST_FACE = 400  # pixels. In larger faces the model's own lean could pass for a folder's shift.
 _MOST_POINTS = 200
 
@@ -50,7 +51,8 @@ def find_shifts(survey: Survey) -> Iterator[Finding]:
 
     shifts, spreads = _estimate(misses, steps)
     odds = (abs(shifts) - 0.5) / spreads**2
-    for row in np.flatnonzero((odds > _LOG_ODDS) & (abs(shifts) < 1 + 3 * spreads)):
+    about_one = (abs(shifts) > _LEAST_SHIFT) & (abs(shifts) < 1 + 3 * spreads)
+    for row in np.flatnonzero((odds > _LOG_ODDS) & about_one):
         yield finding(row, shifts[row], 2**0.5 / abs(steps[row]), "The labels lie")
 
 
