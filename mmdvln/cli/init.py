@@ -101,5 +101,7 @@ def _summary(markup: Markup) -> str:
     middle = [index for index, twin in enumerate(markup.flip) if index == twin]
     pairs = f"{(markup.num_points - len(middle)) // 2} mirror pairs"
     alike = [n for n in suggest_markups(markup.num_points) if get_markup(n).flip == markup.flip]
-    hint = f" {' and '.join(alike)} has the same map." if alike and markup.name not in alike else ""
+    hint = (
+        f" That is the map of {' and '.join(alike)}." if alike and markup.name not in alike else ""
+    )
     return f"{points}: {pairs}, and on the midline {runs(middle) or 'none'}.{hint}"
