@@ -21,6 +21,7 @@ _LOG_ODDS = 4.0  # how much likelier a shift must be than none
 _LEAST_SHIFT = 0.8  # pixels. Sound labels stray further than a normal curve would have them.
 _LARGEST_FACE = 400  # pixels. In larger faces the model's own lean could pass for a folder's shift.
 _MOST_POINTS = 200
+_FOLDS = 10
 
 
 def find_shifts(survey: Survey) -> Iterator[Finding]:
@@ -77,17 +78,20 @@ def _estimate(misses: np.ndarray, steps: np.ndarray) -> tuple[np.ndarray, np.nda
     values = present * (values - values.sum(axis=0) / np.maximum(present.sum(axis=0), 1))
     # Faces count equally toward the covariance, however large their errors are.
     units = values / (np.sqrt((values**2).mean(axis=1, keepdims=True)) + 1e-12)
-    covariance = units.T @ units / len(units)
-    shrink = np.clip(0.3 * values.shape[1] / len(values), 0.03, 0.9)
-    covariance += shrink * (np.diag(covariance.diagonal() + 1e-3) - covariance)
-    precision = np.linalg.inv(covariance)
-
     directions = present * np.tile(as_pairs((1 + 1j) / steps), misses.shape[1])
-    weights = directions @ precision
-    information = (weights * directions).sum(axis=1)
-    shifts = (weights * values).sum(axis=1) / information
-    rest = values - shifts[:, None] * directions
-    noise = ((rest @ precision) * rest).sum(axis=1) / present.sum(axis=1)
+    shifts, information, noise = np.zeros((3, len(values)))
+    # A face inside its own covariance would teach it that such a shift is usual.
+    folds = np.arange(len(values)) % _FOLDS
+    for own in (folds == fold for fold in range(_FOLDS)):
+        covariance = units[~own].T @ units[~own] / (~own).sum()
+        shrink = np.clip(0.5 * values.shape[1] / len(values), 0.03, 0.9)
+        covariance += shrink * (np.diag(covariance.diagonal() + 1e-3) - covariance)
+        precision = np.linalg.inv(covariance)
+        weights = directions[own] @ precision
+        information[own] = (weights * directions[own]).sum(axis=1)
+        shifts[own] = (weights * values[own]).sum(axis=1) / information[own]
+        rest = values[own] - shifts[own, None] * directions[own]
+        noise[own] = ((rest @ precision) * rest).sum(axis=1) / present[own].sum(axis=1)
     spreads = np.sqrt(noise / information) + 1e-9
     # The points' errors are less independent than this model has them, so scale it to the set.
     return shifts, spreads * max(np.quantile(abs(shifts / spreads), 0.9) / 1.645, 1e-6)
