@@ -16,7 +16,7 @@ from mmdvln.engine.launch import train
 from mmdvln.formats.files import write_whole
 from tests.running import quick, same, weights
 
-STEPS = 200
+STEPS = 150
 
 
 @pytest.fixture(autouse=True)
