@@ -13,6 +13,7 @@ from torch import Tensor
 from mmdvln.models.da_net import has_bf16
 
 _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
+_STEPS = 5
 
 
 @OPTIMIZERS.register_module()
@@ -95,8 +96,17 @@ def orthogonalise(matrices: Tensor) -> Tensor:
         return orthogonalise(matrices.mT).mT
     a, b, c = _NEWTON_SCHULZ
     x = torch.nn.functional.normalize(matrices, dim=(1, 2))  # type: ignore[arg-type]
-    x = x.bfloat16() if has_bf16(x.device) else x
-    for _ in range(5):
-        gram = x @ x.mT
-        x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
-    return x.float()
+    if has_bf16(x.device):
+        x = x.bfloat16()
+        for _ in range(_STEPS):
+            gram = x @ x.mT
+            x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
+        return x.float()
+    # Float32 is exact enough to take the same steps on the small Gram matrix alone.
+    gram, product = x @ x.mT, torch.eye(x.shape[1], dtype=x.dtype, device=x.device)
+    for left in reversed(range(_STEPS)):
+        step = torch.baddbmm(gram, gram, gram, beta=b, alpha=c)
+        step.diagonal(dim1=1, dim2=2).add_(a)
+        product = step @ product
+        gram = step @ gram @ step if left else gram
+    return product @ x
