@@ -153,6 +153,14 @@ def crop(image: np.ndarray, matrix: np.ndarray, size: Size) -> np.ndarray:
     return cv2.warpAffine(image, matrix, (across, down), flags=flags, borderMode=border)
 
 
+def covered(shape: Sequence[int], matrix: np.ndarray, size: Size) -> np.ndarray:
+    """A crop's 8-bit mask: 255 where it lies within an image of this ``shape``."""
+    right, bottom = shape[1] - 1, shape[0] - 1
+    corners = np.array([(0, 0), (right, 0), (right, bottom), (0, bottom)])
+    outline = transform(corners, invert(matrix)).round().astype(np.int32)
+    return cv2.fillConvexPoly(np.zeros(width_height(size)[::-1], np.uint8), outline, (255,))
+
+
 def _span(origin: float, across: float, down: float, factor: int, limit: int) -> tuple[int, int]:
     """The pixels that a crop covers along one axis: a whole number of ``factor``-wide cells."""
     start = max(int(origin + min(across, 0) + min(down, 0)) - factor, 0)

@@ -10,7 +10,7 @@ import numpy as np
 from mmdvln.cli.labelled import model_files, runs
 from mmdvln.files.writing import claim, protect
 from mmdvln.labels import read_pts
-from mmdvln.markups import Markup, get_markup, markup_names
+from mmdvln.markups import Markup, get_markup, markup_names, mesh
 from mmdvln.media import write_image
 from mmdvln.runtime.drawing import draw_markup
 from mmdvln.runtime.fitted import fitted
@@ -73,6 +73,8 @@ def _points(markup: Markup, find: Landmarker, args: argparse.Namespace) -> np.nd
         if not faces:
             raise ValueError(f"{args.image}: no face found")
         return faces[0].points
+    if markup.name == "mesh478" and markup.num_points == mesh.NUM_POINTS:
+        return mesh.mean_shape()[:, :2]
     try:
         shape = fitted(f"mean_{markup.name}")
     except KeyError:

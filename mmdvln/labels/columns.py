@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import PureWindowsPath
 
 from mmdvln.files.folders import suffix_of
@@ -51,6 +52,13 @@ class Columns:
         """The column with the first of these names that the table has."""
         return next((self.names.index(name) for name in names if name in self.names), None)
 
+    @cached_property
+    def depths(self) -> list[int]:
+        """``depth_0`` and on, if every point has one."""
+        places = {name: column for column, name in enumerate(self.names)}
+        wanted = [f"depth_{index}" for index in range(len(self.xs))]
+        return [places[name] for name in wanted] if places.keys() >= set(wanted) else []
+
     def find_image(self, rows: Sequence[Sequence[str]]) -> None:
         """Tell the images' column by its cells, or else by its heading, and then the points'."""
         by_cells = {i for row in rows for i, cell in enumerate(row) if is_image_name(cell)}
@@ -80,6 +88,7 @@ class Columns:
             "the points": [i for pair in zip(self.xs, self.ys, strict=True) for i in pair],
             "their visibility": self.flags,
             "their scores": self.scores,
+            "their depth": self.depths,
             "the box": self.box,
             "notes": [self.find(note) for note in NOTES],
         }

@@ -50,6 +50,7 @@ class LabelledFace:
         scores: ``(K,)``, the model's confidence in each point.
         details: What else the model said, as in ``Face.to_dict``: the :data:`DETAILS`.
         file: The label file that it was read from.
+        depth: ``(K,)`` in pixels, smaller toward the camera.
     """
 
     image: Path
@@ -66,6 +67,7 @@ class LabelledFace:
     scores: np.ndarray | None = None
     details: Mapping[str, Any] | None = None
     file: Path | None = None
+    depth: np.ndarray | None = None
 
     @property
     def labels(self) -> Pts:
@@ -85,6 +87,7 @@ class LabelledFace:
             model_labelled=True,
             scores=np.array(result["scores"]),
             details={key: result[key] for key in DETAILS if key in result},
+            depth=np.array(result["depth"]) if "depth" in result else None,
         )
 
 

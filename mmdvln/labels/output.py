@@ -59,6 +59,7 @@ class Output:
         predicting: Whether a model is at work. What it has found is then kept if it stops.
         bare: Write no other file beside the labels, for their markup or their origin.
         urls: For a path that stands for a stream, its address.
+        depth: Whether the faces that a model is yet to find will have depth.
         lost: A sentence for each kind of thing that the format had no place for.
     """
 
@@ -70,6 +71,7 @@ class Output:
     bare: bool = False
     urls: Mapping[Path, str] = field(default_factory=dict)
     lost: list[str] = field(default_factory=list)
+    depth: bool = False
 
     @cached_property
     def faces(self) -> list[LabelledFace]:

@@ -160,8 +160,9 @@ def _values(line: int, cells: list[str], columns: Columns, number: Numbers) -> _
         flags = number(["" if i is None else cells[i] for i in columns.flags], words=True)
         if len(odd := flags[(flags < 0) | ((flags > 1) & (flags != 2))]):
             raise ValueError(f"a point's visibility is {odd[0]:g}; that is 0 to 1, or COCO's 2")
-    if columns.scores and not np.isnan(scores := read(columns.scores)).any():
-        fields["scores"] = scores.astype(np.float32)
+    for key, indices in (("scores", columns.scores), ("depth", columns.depths)):
+        if indices and not np.isnan(values := read(indices)).any():
+            fields[key] = values.astype(np.float32)
     if len(columns.box) == 4:
         x, y, right, bottom = read(columns.box)
         sized = columns.names[columns.box[2]] in ("w", "width")
@@ -190,7 +191,7 @@ def _face_fields(cells: dict[str, Any]) -> dict[str, Any]:
     elif "format_version" not in cells and not cells.get("split"):
         hints = (cells.get(key, "") for key in ("set", "partition", "subset"))
         notes["split"] = next((h for h in hints if h.isalpha() and split_named(h)), "")
-    return noted_fields(notes) | {"box": cells.get("box"), "scores": cells.get("scores")}
+    return noted_fields(notes) | {key: cells.get(key) for key in ("box", "scores", "depth")}
 
 
 def _refuse_a_box_among(rows: Sequence[_Values], columns: Columns) -> None:
@@ -233,7 +234,7 @@ def _gather_points(rows: Sequence[_Values], columns: Columns) -> Iterator[Found]
     ]
     order = PointOrder(shapes)
     for face, own in zip(found, shapes, strict=True):
-        fields = _face_fields(face[0].fields) | {"scores": None}
+        fields = _face_fields(face[0].fields) | {"scores": None, "depth": None}
         if not all(np.isnan(row.xy).all() for row in face):
             yield read_face(
                 f"line {face[0].line}",

@@ -10,6 +10,7 @@ from dataclasses import replace
 from types import MappingProxyType
 
 from mmdvln.markups.markup import Indices, Markup, SidePoints
+from mmdvln.markups.mesh import mesh478
 
 
 def _run(first: int, last: int) -> Indices:
@@ -277,5 +278,6 @@ BUILDERS: Mapping[str, Callable[[], Markup]] = MappingProxyType(
         "helen194": _helen194,
         "mtfl5": _mtfl5,
         "merl68": _merl68,
+        "mesh478": mesh478,
     }
 )

@@ -53,6 +53,7 @@ class Markup:
         five: Five groups whose means are the points of the usual recognition template: the
             image's left and right eye, the nose tip, the image's left and right mouth corner.
         side_points: What :meth:`side` looks at.
+        triangles: A surface through the points. Each is clockwise on a face seen from the front.
     """
 
     name: str
@@ -66,6 +67,7 @@ class Markup:
     inner: Indices | None = None
     five: tuple[Indices, ...] | None = None
     side_points: SidePoints | None = None
+    triangles: tuple[Indices, ...] = field(default=(), hash=False)
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or not re.fullmatch(NAME_PATTERN, self.name):
@@ -84,6 +86,7 @@ class Markup:
             "num_points": int(self.num_points),
             "parts": MappingProxyType(parts),
             "lines": self._groups("lines", self.lines),
+            "triangles": self._groups("triangles", self.triangles, length=3),
         }
         for key, length in (("flip", checked["num_points"]), ("eye_corners", 2), ("inner", None)):
             if getattr(self, key) is not None:
@@ -101,6 +104,12 @@ class Markup:
     def anonymous(self) -> bool:
         """Whether this is a reader's stand-in, such as ``custom68``, which holds only a count."""
         return self == Markup(f"custom{self.num_points}", self.num_points)
+
+    @property
+    def irises(self) -> Indices:
+        """The points of the parts whose names end in ``iris`` or ``pupil``."""
+        parts = (part for name, part in self.parts.items() if name.endswith(("iris", "pupil")))
+        return sum(parts, ())
 
     def side(self, points: ArrayLike) -> float:
         """Tell which way a face is turned: positive when the nose points to the image's right.
@@ -188,6 +197,8 @@ class Markup:
         data = {item.name: getattr(self, item.name) for item in fields(self)}
         data["parts"] = dict(self.parts)
         data["side_points"] = self.side_points and self.side_points._asdict()
+        if not self.triangles:  # A release that lacks the field can then read the markup.
+            del data["triangles"]
         return json.dumps({"format_version": FORMAT_VERSION, **data}, separators=(",", ":"))
 
     @cached_property
@@ -210,10 +221,12 @@ class Markup:
             raise self._error(f"{key} must have {length} indices, not {len(value)}")
         return tuple(int(index) for index in value)
 
-    def _groups(self, key: str, value: Any, count: int | None = None) -> tuple[Indices, ...]:
+    def _groups(
+        self, key: str, value: Any, count: int | None = None, length: int | None = None
+    ) -> tuple[Indices, ...]:
         if not isinstance(value, list | tuple) or count not in (None, len(value)):
             raise self._error(f"{key} must be {count or 'some'} lists of point indices")
-        return tuple(self._indices(key, group) for group in value)
+        return tuple(self._indices(key, group, length) for group in value)
 
     def _check_flip(self) -> None:
         if self.flip is None:

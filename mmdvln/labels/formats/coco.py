@@ -95,10 +95,9 @@ def _read(request: Request) -> Iterator[Found]:
         with suppress(KeyError, TypeError, ValueError, OverflowError):
             x, y, width, height = map(float, annotation[box_key])
             fields["box"] = corners(x, y, x + width, y + height)
-        with suppress(KeyError, TypeError, ValueError, OverflowError):
-            fields["scores"] = np.array(annotation["keypoint_scores"], np.float32).reshape(
-                len(keypoints)
-            )
+        for field, key in (("scores", "keypoint_scores"), ("depth", "keypoint_depth")):
+            with suppress(KeyError, TypeError, ValueError, OverflowError):
+                fields[field] = np.array(annotation[key], np.float32).reshape(len(keypoints))
         yield read_face(f"annotation {number}", load, annotation, keypoints, **fields)
 
 
@@ -165,6 +164,8 @@ def _annotation(face: LabelledFace) -> dict[str, Any]:
             "keypoint_scores": numbers(face.scores),
             "score": round(float(face.scores.mean()), 3),
         }
+    if face.depth is not None:
+        entry["keypoint_depth"] = numbers(face.depth)
     details = face.details or {}
     entry |= {key: details[key] for key in MEASURES if details.get(key) is not None}
     track = details.get("id")

@@ -69,7 +69,7 @@ def _write(stream: TextIO, out: Output) -> Iterator[Write]:
         width, height = map(str, picture.size)
         image = Element("image", id=str(next(image_ids)), name=name, width=width, height=height)
         for group, face in enumerate(picture.faces, 1):
-            out.cannot_hold("CVAT's XML", face, "scores")
+            out.cannot_hold("CVAT's XML", face, "scores", "depth")
             source = "auto" if face.model_labelled else "manual"
             shared = {"source": source, "occluded": "0", "z_order": "0", "group_id": str(group)}
             skeleton = SubElement(image, "skeleton", {"label": "face", **shared, **out.notes(face)})

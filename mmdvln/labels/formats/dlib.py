@@ -90,7 +90,7 @@ def _write(stream: TextIO, out: Output) -> Iterator[Write]:
     def write(picture: Picture) -> None:
         image = Element("image", file=out.relative(picture.path))
         for face in picture.faces:
-            out.cannot_hold("dlib's XML", face, "scores")
+            out.cannot_hold("dlib's XML", face, "scores", "depth")
             sides = numbers(face.box or tight_box(face.points))
             left, top, right, bottom = map(round, sides)
             values = map(str, (left, top, right - left + 1, bottom - top + 1))

@@ -45,8 +45,9 @@ def _face(place: str, image: str, face: Mapping[str, Any]) -> Found:
     if "detector_score" in face:
         fields["details"] = {key: face[key] for key in DETAILS if key in face}
         fields["model_labelled"] = True
-    if face.get("scores") is not None:
-        fields["scores"] = np.array(face["scores"], np.float32).reshape(len(xy))
+    for key in ("scores", "depth"):
+        if face.get(key) is not None:
+            fields[key] = np.array(face[key], np.float32).reshape(len(xy))
     visible = np.array(face.get("visible", [True] * len(xy)), bool).reshape(len(xy))
     return read_face(place, lambda: (image, make_pts(xy, origin=0, visible=visible)), **fields)
 
@@ -69,6 +70,7 @@ def _write(stream: TextIO, out: Output) -> Iterator[Write]:
             "points": points,
         }
         entry |= {} if face.scores is None else {"scores": numbers(face.scores)}
+        entry |= {} if face.depth is None else {"depth": numbers(face.depth)}
         return entry | ({} if face.visible.all() else {"visible": face.visible.tolist()})
 
     def write(picture: Picture) -> None:

@@ -114,7 +114,7 @@ def _write(stream: TextIO, out: Output) -> Iterator[Write]:
 
         regions, notes = [], {}
         for number, face in enumerate(picture.faces):
-            out.cannot_hold("Label Studio's JSON", face, "scores")
+            out.cannot_hold("Label Studio's JSON", face, "scores", "depth")
             notes[f"face{number}"] = out.notes(face)
             start, end = np.reshape(numbers(face.box or tight_box(face.points)), (2, 2))
             width, height = ((end - start) / percent).tolist()

@@ -117,7 +117,7 @@ def _encode(picture: Picture, image: Path, out: Output) -> Mapping[str, bytes]:
 
     shapes, notes = [], {}
     for group, face in enumerate(picture.faces):
-        out.cannot_hold("A LabelMe file", face, "scores")
+        out.cannot_hold("A LabelMe file", face, "scores", "depth")
         notes[group] = out.notes(face)
         for index, (xy, seen) in enumerate(zip(numbers(face.points), face.visible, strict=True)):
             if np.isfinite(xy[0]):

@@ -43,7 +43,7 @@ def _encode(picture: Picture, image: Path, out: Output) -> Mapping[str, bytes]:
         files[f".face{number}.pts" if number else ".pts"] = content
         if not out.predicting and not np.array_equal(parse_pts(content).visible, face.visible):
             out.lost.append("A point past the image's edge has lost its visibility.")
-        out.cannot_hold("A .pts file", face, "box", "subset", "yaw", "scores")
+        out.cannot_hold("A .pts file", face, "box", "subset", "yaw", "scores", "depth")
     return files
 
 

@@ -41,6 +41,8 @@ def _write(stream: TextIO, out: Output) -> Iterator[Write]:
             ["file"],
             [*sides, *(key for key in NOTES if key in noted), "format_version"],
         )
+    deep = out.depth or any(face.depth is not None for face in faces)
+    after += [f"depth_{index}" for index in range(out.markup.num_points * deep)]
     table = csv.writer(stream)
     table.writerow([*before, *points, *after])
 
@@ -67,6 +69,8 @@ def _cells(face: LabelledFace, out: Output) -> dict[str, Any]:
         cells = {"markup": face.markup.name, **cells, **details, **(details.get("pose") or {})}
         cells |= {f"{k}_eye_opening": v for k, v in (details.get("eye_opening") or {}).items()}
         cells["eyes_closed"] = None if closed is None else int(closed)
+    if face.depth is not None:
+        cells |= {f"depth_{index}": value for index, value in enumerate(numbers(face.depth))}
     return cells | dict(zip(SIDES, face.box or (), strict=False))
 
 
