@@ -20,6 +20,7 @@ from mmdvln.cli import (
     fetch,
     init,
     inspect,
+    label,
     markups,
     predict,
     test,
@@ -33,7 +34,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="mmdvln", description="Face landmarks in any markup.")
     parser.add_argument("--version", action="version", version=f"mmdvln {__version__}")
     commands = parser.add_subparsers(title="commands", dest="command", required=True)
-    own_data = inspect, convert, adapt, evaluate, init
+    own_data = label, inspect, convert, adapt, evaluate, init
     for module in (predict, fetch, markups, *own_data, configs, train, test, export):
         name = module.__name__.rpartition(".")[2]
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
