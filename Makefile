@@ -1,12 +1,14 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 SHIPPED := configs/dvln/shipped
-# Where `make fast` and `make accurate` leave their files.
+# Where `make fast`, `make accurate` and `make open` leave their files.
 OUT ?= work_dirs/shipped
+# How many photos are labelled at once.
+JOBS ?= 2
 # The last file that the teacher writes.
 LABELS := work_dirs/accurate_da/labels/merl_profiles.npz
 
-.PHONY: install test test-gpu lint demo fast accurate
+.PHONY: install test test-gpu lint demo fast accurate teacher open
 
 install: .venv/installed
 
@@ -40,6 +42,23 @@ fast: STAGES := fast_da fast_taught fast_eased
 accurate: STAGES := accurate_da accurate_taught
 # `accurate` averages each face with its mirror image, so only `fast` takes one pass.
 fast: PASSES := --one-pass
+
+# MediaPipe brings an OpenCV wheel of its own, so it cannot share our environment.
+teacher: .venv-mediapipe/installed
+
+.venv-mediapipe/installed:
+	$(PYTHON) -m venv .venv-mediapipe
+	.venv-mediapipe/bin/pip install mediapipe==0.10.21
+	touch $@
+
+data/%.jsonl: | install teacher
+	$(BIN)/mmdvln label data/$* -o $@ --max-faces 1 --jobs $(JOBS) \
+		--weights data/face_landmarker.task --python .venv-mediapipe/bin/python
+
+open: install data/fairface/train.jsonl
+	$(BIN)/python tools/train.py $(SHIPPED)/open.py --resume
+	$(BIN)/python tools/deploy.py $(SHIPPED)/open.py --int8 \
+		--out $(OUT)/open.onnx --weights-out $(OUT)/open.safetensors
 
 # Run again after an interruption, and each step goes on from its last checkpoint.
 fast accurate: install $(LABELS)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -45,10 +46,8 @@ class _Nodes(list[onnx.NodeProto]):
         self.graph.initializer.append(numpy_helper.from_array(array, name))
         return name
 
-    def branch(self, points: str, scores: str) -> onnx.GraphProto:
-        outputs = [
-            helper.make_tensor_value_info(n, TensorProto.FLOAT, None) for n in (points, scores)
-        ]
+    def branch(self, names: Iterable[str]) -> onnx.GraphProto:
+        outputs = [helper.make_tensor_value_info(n, TensorProto.FLOAT, None) for n in names]
         return helper.make_graph(self, self.prefix, [], outputs)
 
 
@@ -68,7 +67,9 @@ def add_rows(content: bytes, added: MixedRows, info: ModelInfo) -> bytes:
     asked = before("Concat", before("Compress", "rows", old), extra, axis=0)
     condition = before("Cast", any_new, to=TensorProto.BOOL)
     points, scores = f"{prefix}/points", f"{prefix}/scores"
-    _rename(graph, {"rows": asked, "points": points, "scores": scores})
+    inner = {"points": points, "scores": scores}
+    inner |= {"depth": f"{prefix}/depth"} if info.depth else {}
+    _rename(graph, {"rows": asked, **inner})
 
     # After it: mix the sources, and put old and new points in the order that they were asked in.
     mix = _Nodes(graph, f"{prefix}/mix")
@@ -78,16 +79,18 @@ def add_rows(content: bytes, added: MixedRows, info: ModelInfo) -> bytes:
     logits = mix("Gemm", mix("Slice", scores, *last), added.score_weights.T, added.score_bias)
     place = mix("CumSum", mix("Cast", old, to=TensorProto.INT64), ints(0))
     order = mix("Where", old, mix("Add", place, ints(count - 1)), mix("Sub", "rows", ints(first)))
+    own = [mixed, mix("Sigmoid", logits)]
+    own += [mix("Mul", logits, np.zeros(1))] if info.depth else []  # The new points have none.
     answers = [
-        mix("Gather", mix("Concat", own, inner, axis=1), order, axis=1)
-        for own, inner in ((mixed, points), (mix("Sigmoid", logits), scores))
+        mix("Gather", mix("Concat", *pair, axis=1), order, axis=1)
+        for pair in zip(own, inner.values(), strict=True)
     ]
     keep = _Nodes(graph, f"{prefix}/keep")
     branches = {
-        "then_branch": mix.branch(*answers),
-        "else_branch": keep.branch(keep("Identity", points), keep("Identity", scores)),
+        "then_branch": mix.branch(answers),
+        "else_branch": keep.branch([keep("Identity", output) for output in inner.values()]),
     }
-    choice = helper.make_node("If", [condition], ["points", "scores"], prefix, **branches)  # type: ignore[arg-type]
+    choice = helper.make_node("If", [condition], list(inner), prefix, **branches)  # type: ignore[arg-type]
     nodes = [*before, *graph.node, choice]
     del graph.node[:]
     graph.node.extend(nodes)

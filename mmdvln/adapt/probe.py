@@ -77,9 +77,7 @@ class Probe:
         """Settle on the face at a rough place."""
         (found,) = self._guide.search([image], [start])
         query = self._guide.query
-        return Sighting(
-            Face(query, found.points, found.scores, found.mirror), query.placement(found.points)
-        )
+        return Sighting(Face.of(query, found), query.placement(found.points))
 
     def read(
         self, image: np.ndarray, places: Sequence[Placement], names: Sequence[str]

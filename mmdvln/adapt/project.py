@@ -52,9 +52,17 @@ def draw_flip(description: Description) -> np.ndarray:
 
 
 def config_text(
-    plans: Sequence[Plan], path: Path, images: Path | None = None, skip_broken: bool = False
+    plans: Sequence[Plan],
+    path: Path,
+    images: Path | None = None,
+    skip_broken: bool = False,
+    model: str = "fast",
 ) -> str:
-    """A config at ``path``. It names files from its own folder, so the two can move together."""
+    """A config at ``path``. It names files from its own folder, so the two can move together.
+
+    It fine-tunes ``open`` if that is the ``model``, and otherwise ``fast``.
+    """
+    start, base = ("open", "finetune_open") if model == "open" else ("fast", "finetune")
 
     def near(file: Path) -> str:
         relative = Path(os.path.relpath(file.resolve(), path.parent.resolve())).as_posix()
@@ -63,7 +71,7 @@ def config_text(
 
     fits = {plan.name: list(plan.fit) for plan in plans if _needs_fit(plan.fit)}
     files = {plan.name: near(plan.markup_file) for plan in plans}
-    lines = ["# Fine-tunes the shipped `fast` model.", '_base_ = "mmdvln::dvln/finetune.py"', ""]
+    lines = [f"# Fine-tunes the shipped `{start}` model.", f'_base_ = "mmdvln::dvln/{base}.py"', ""]
     lines.append("sets = [")
     shares = suggest_shares([len(plan.labelled.learnable) for plan in plans])
     for (labelled, name, _, _), share in zip(plans, shares, strict=True):

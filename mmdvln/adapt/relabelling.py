@@ -70,6 +70,7 @@ def relabel(
                 markup=markup,
                 model_labelled=True,
                 scores=None,
+                depth=None,
             )
         )
     return relabelled

@@ -47,7 +47,7 @@ def run(args: argparse.Namespace) -> int:
         fits[name] = probe.box_fit(faces)
         descriptions[name] = describe_markup(faces, name, probe, fits[name])
     plans = [Plan(one, n, files[n][0], fits[n]) for one, n in zip(sets, names, strict=True)]
-    text = config_text(plans, config, args.images, args.skip_broken)
+    text = config_text(plans, config, args.images, args.skip_broken, probe.info.name)
     for name, (markup_file, chart) in files.items():
         write_whole(markup_file, markup_text(descriptions[name].markup).encode())
         write_image(chart, draw_flip(descriptions[name]))

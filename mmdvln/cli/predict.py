@@ -111,6 +111,7 @@ def run(args: argparse.Namespace) -> int:
     planned = [Picture(source.path, source.name, (0, 0), ()) for source in sources]
     urls = {one.path: public_url(one.origin) for one in sources if isinstance(one.origin, str)}
     out = Output(args.out, job.markup, args.overwrite, planned, predicting=True, urls=urls)
+    out.depth = job.markup.name in job.landmarker.info.depth
     partial = args.out and (partial_path(args.out) if one_file else args.out / STAGING)
     try:
         with open_labels(form, out) as write:

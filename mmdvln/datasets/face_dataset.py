@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import random
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from mmdvln.datasets.metainfo import as_markup, plain_metainfo
 from mmdvln.datasets.pseudo_labels import face_keys, read_pseudo_labels
 from mmdvln.datasets.sampler import Draw
 from mmdvln.geometry import fit_box, tight_box
+from mmdvln.labelling.deriving import DERIVED, derive
 from mmdvln.labels import DataError, LabelledFace, read_faces
 from mmdvln.labels.reading import list_problems
 from mmdvln.labels.sets import usable_faces
@@ -41,7 +43,7 @@ class FaceDataset(BaseDataset):
         subsets: Keep only these subsets.
         fraction: Keep only this share of the training photos, the same ones in every run.
         box_scale: The same as ``box_fit=(0, 0, box_scale)``.
-        relabel: Take the labels as this other markup, of as many points.
+        relabel: Take the labels as this other markup, of as many points or derived from them.
         hidden: Whether a point without a position is hidden by the head, as in MERL-RAV, and not
             merely unlabelled. It then learns a low score, and weakly a guessed position.
         taught: The same as ``pseudo_labels=``: a folder written by ``tools/teach.py``, whose
@@ -95,6 +97,8 @@ class FaceDataset(BaseDataset):
         if not chosen:
             raise DataError(f"{data_root} has no {split} faces in the subsets {subsets}")
         self.markup = as_markup(relabel or faces[0].markup)
+        if faces[0].markup.name == "mesh478" and self.markup.name in DERIVED:
+            faces = [_derived(face, self.markup) for face in faces]
         if self.markup.num_points != faces[0].markup.num_points:
             raise DataError(f"{data_root} holds {faces[0].markup}, not {self.markup}")
         self.faces = [faces[i] for i in chosen]
@@ -145,6 +149,8 @@ class FaceDataset(BaseDataset):
             "keypoints_visible": labelled.astype(np.float32)[None],
             **draw_info(idx),
         }
+        if face.depth is not None:
+            info["depth"] = face.depth
         if self._guesses is not None:
             info["keypoints_hidden"] = (~labelled & np.isfinite(points[:, 0]))[None]
         if self._pseudo_labels is not None:
@@ -185,6 +191,11 @@ def check_flipping(pipeline: Any, name: str, markup: Markup, extra_labels: bool 
         raise ValueError(
             f'RandomFlip cannot mirror {name}, which {cause}. Use dict(type="RandomMirror").'
         )
+
+
+def _derived(face: LabelledFace, markup: Markup) -> LabelledFace:
+    points, visible = derive(face.points, markup.name), np.ones(markup.num_points, bool)
+    return replace(face, points=points, visible=visible, markup=markup, scores=None, depth=None)
 
 
 def _choose(

@@ -42,6 +42,8 @@ class Targets(BaseDataElement):
         images: Each face's file, for messages.
         labels: ``(B, K, 4)`` over the table's points: x, y, weight and scoring.
         faces: ``(B, 2)``: whether the face is mirrored, and its box's diagonal in the crop.
+        depth: ``(B, K)`` as fractions of the crop's width; NaN where there is none.
+        lost: ``(B,)``: whether the crop has no face that can be fitted.
     """
 
     @classmethod
@@ -60,7 +62,9 @@ class Targets(BaseDataElement):
             students = [i for i, s in enumerate(samples) if s.get("pseudo_table") is teacher]
             points = np.stack([samples[i].pseudo_labels for i in students])
             placed = np.isfinite(points[..., :1])
-            pseudo = np.concatenate([np.where(placed, points, 0), placed, placed - 1.0], axis=2)
+            derived = np.array([samples[i].get("derived", 0.0) for i in students])[:, None, None]
+            scoring = np.where(placed, derived, -1.0)
+            pseudo = np.concatenate([np.where(placed, points, 0), placed, scoring], axis=2)
             for name, rows in teacher.rows.items():
                 labels[students, table.rows[name]] = pseudo[:, rows]
 
@@ -72,6 +76,13 @@ class Targets(BaseDataElement):
             if "hidden" in sample:
                 own[sample.hidden, 2:] = HIDDEN_WEIGHT, -1
 
+        depth = np.full(labels.shape[:2], np.nan, np.float32)
+        lost = np.array([sample.get("no_face", False) for sample in samples])
+        labels[lost] = 0, 0, 0, -1
+        for index, sample in enumerate(samples):
+            if "depth" in sample and not lost[index]:
+                depth[index, table.rows[sample.markup.name]] = sample.depth
+
         faces = [(sample.get("flip", False), sample.get("face_size", 1.0)) for sample in samples]
         names = sorted({sample.markup.name for sample in samples})
         images = [str(sample.get("img_path", "an array")) for sample in samples]
@@ -79,6 +90,8 @@ class Targets(BaseDataElement):
             metainfo={"table": table, "own": names, "images": images},
             labels=torch.from_numpy(labels),
             faces=torch.tensor(faces, dtype=torch.float32),
+            depth=torch.from_numpy(depth),
+            lost=torch.from_numpy(lost),
         )
 
     def of(self, markup: Markup) -> MarkupLabels:

@@ -55,6 +55,9 @@ def describe(
         decision=decision,
         mirror_offsets=_mirror_offsets(model) if one_pass else {},
         box_fits={**_box_fits(config, model), **(card.get("box_fits") or {})},
+        depth=tuple(model.head.whole_face.depth) if "depth" in model.head.extras else (),
+        quality="quality" in model.head.extras,
+        pose_fit=card.get("pose_fit"),
         guide_fits={
             k: v for k, v in card.get("guide_fits", {}).items() if k in model.head.regressors
         },

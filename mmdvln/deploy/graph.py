@@ -39,7 +39,8 @@ def trace(model: DANet, info: ModelInfo, deploy_config: Config, folder: Path) ->
     options = get_onnx_config(deploy_config)
     axes = {name: dict(axis) for name, axis in options.dynamic_axes.items()}
     axes["rows"] = {0: "count"}
-    for name in ("points", "scores"):
+    axes |= {name: {0: "faces"} for name in info.outputs}
+    for name in {"points", "scores", "depth"} & set(info.outputs):
         axes[name][1] = "count"
     batch = 1 if fixed_batch(model) else 2
     if batch == 1:
@@ -47,7 +48,7 @@ def trace(model: DANet, info: ModelInfo, deploy_config: Config, folder: Path) ->
     crops = torch.zeros(batch, info.channels, info.input_size, info.input_size)
     inputs = {options.input_names[0]: crops, "rows": torch.tensor(info.rows())}
     traced = folder / "traced.onnx"
-    run_mmdeploy(RowsModel(model, info), inputs, options.output_names, axes, deploy_config, traced)
+    run_mmdeploy(RowsModel(model, info), inputs, info.outputs, axes, deploy_config, traced)
     settings = onnxruntime.SessionOptions()
     # The basic level writes standard operators only, the same on every processor.
     settings.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC

@@ -12,7 +12,8 @@ import onnx
 from onnxruntime import quantization
 
 from mmdvln.deploy.crops import Crop
-from mmdvln.runtime.landmarker import Landmarker
+from mmdvln.geometry import Placement
+from mmdvln.runtime.locator import Locator
 from mmdvln.runtime.model import Model
 
 # The tracer names a node by the modules that it ran in, and numbers a module's later calls.
@@ -55,12 +56,13 @@ def quantize(
 
 
 def mean_errors(path: Path, crops: Sequence[Crop]) -> dict[str, float]:
-    """Each markup's mean error over the box's diagonal, as ``Landmarker`` gives it."""
-    info, find = Model(path).info, Landmarker(path, check_channels=False)
-    centre, half = (info.input_size - 1) / 2, info.input_size / info.padding / 2
-    box = (centre - half, centre - half, centre + half, centre + half)  # its crop is the image
+    """Each markup's mean error over the box's diagonal, as the runtime gives it."""
+    model = Model(path)
+    locators = {name: Locator(model, name) for name in {crop.markup for crop in crops}}
+    size = model.info.input_size
+    whole = Placement((size - 1) / 2, (size - 1) / 2, size / model.info.padding)
     errors = defaultdict(list)
     for crop in crops:
-        (face,) = find(crop.image, boxes=[box], markup=crop.markup)
-        errors[crop.markup].append(np.nanmean(crop.errors(face.points)))
+        (found,) = locators[crop.markup].once([crop.image], [whole])
+        errors[crop.markup].append(np.nanmean(crop.errors(found.points[: len(crop.points)])))
     return {name: float(np.mean(values)) for name, values in errors.items()}

@@ -42,19 +42,25 @@ def check_parity(model: DANet, path: Path, images: Sequence[np.ndarray]) -> floa
     for indices in np.split(np.resize(order, sum(BATCHES)), np.cumsum(BATCHES)[:-1]):
         batch = [images[index] for index in indices]
         outputs = reference(as_inputs(model, info, batch), torch.from_numpy(table))
-        points, scores, *mirror = (output.numpy() for output in outputs)
+        wanted = {name: x.numpy() for name, x in zip(info.outputs, outputs, strict=True)}
         for markup in info.markups:
             rows = table[info.rows(markup.name)]
-            found = exported.run(batch, rows)
+            found = dict(zip(info.outputs, exported.run(batch, rows), strict=True))
             where = f"for {markup.name} in a batch of {len(batch)}"
             kept = np.ones(len(batch), bool)
-            if mirror:
-                _require(abs(found[2] - mirror[0]), CHANCE, f"in the chance of mirroring {where}")
+            for name, what in (("mirror", "the chance of mirroring"), ("quality", "the quality")):
+                if name in found:
+                    _require(abs(found[name] - wanted[name]), CHANCE, f"in {what} {where}")
+            if "mirror" in found:
                 # Rounding may tip a face that is on the fence, and then both answers are right.
-                kept = (found[2] > 0.5) == (mirror[0] > 0.5)
-            apart = np.linalg.norm(found[0] - points[:, rows], axis=2)[kept] * info.input_size
+                kept = (found["mirror"] > 0.5) == (wanted["mirror"] > 0.5)
+            by_point = found.keys() & {"points", "scores", "depth"}
+            gaps = {name: abs(found[name] - wanted[name][:, rows])[kept] for name in by_point}
+            apart = np.linalg.norm(gaps["points"], axis=2) * info.input_size
             distances.append(_require(apart, PIXELS, f"px {where}"))
-            _require(abs(found[1] - scores[:, rows])[kept], CHANCE, f"in a score {where}")
+            _require(gaps["scores"], CHANCE, f"in a score {where}")
+            if "depth" in gaps:
+                _require(gaps["depth"] * info.input_size, PIXELS, f"px of depth {where}")
     return max(distances)
 
 

@@ -79,6 +79,8 @@ def _input_size(config: Config) -> tuple[int, int]:
 def _names(model: Any, outputs: list[np.ndarray]) -> list[str]:
     """MMDeploy's names for a heatmap and for SimCC, and ours for our own head."""
     decision = ["mirror"] if isinstance(model, FlipArbiter) else []
+    if extras := getattr(model.head, "extras", None):
+        return ["points", "scores", *decision, *extras]
     count = len(outputs) - len(decision)
     if count == 2:
         pair = ["points", "scores"] if outputs[1].ndim == 2 else ["simcc_x", "simcc_y"]

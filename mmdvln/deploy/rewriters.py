@@ -29,7 +29,7 @@ def read_folded_tables(
     feats: Sequence[Tensor],
     rows: Tensor | None = None,
     mirrored: bool = False,
-) -> tuple[Tensor, Tensor]:
+) -> tuple[Tensor, ...]:
     """The spatial read-out, with its scales and the scores' calibration folded into the weights."""
     if mirrored or self.readout is not read_spatial:
         return FUNCTION_REWRITER.get_context().origin_func(self, feats, rows, mirrored)
@@ -50,7 +50,8 @@ def read_folded_tables(
     pooled = maps @ cells.transpose(1, 2)
     values = (pooled[:, :, None] * weight).sum(3) + bias + maps @ torch.tensor(grid)
     points, logits = values.split([2, 1], 2)
-    return points, logits.flatten(1).sigmoid()
+    extras = self.whole_face(feats[-1], self.table, rows) if self.whole_face else []
+    return points, logits.flatten(1).sigmoid(), *extras
 
 
 @FUNCTION_REWRITER.register_rewriter("mmdvln.models.CandidateDecisionHead.forward")

@@ -68,8 +68,8 @@ class _Recording:
 
     def replay(self, inputs: Tensor, targets: Targets) -> None:
         self.inputs.copy_(inputs)
-        self.targets.labels.copy_(targets.labels)
-        self.targets.faces.copy_(targets.faces)
+        for name, values in targets.items():
+            self.targets.get(name).copy_(values)
         self.graph.replay()
         for parameter, gradient in self.gradients:
             parameter.grad = gradient

@@ -73,7 +73,7 @@ class DANet(TopdownPoseEstimator):
     def _forward(
         self, inputs: Tensor, data_samples: SampleList | None = None, rows: Tensor | None = None
     ) -> tuple[Tensor, ...]:
-        """Points and scores for the head's ``rows``. This is what gets exported."""
+        """Points, scores and extras for the head's ``rows``. This is what gets exported."""
         if not self.own_head:
             return super()._forward(inputs, data_samples)
         rows = self.head.rows(self.head.markup()) if rows is None else rows
@@ -109,7 +109,8 @@ class DANet(TopdownPoseEstimator):
         return (outputs,) if isinstance(outputs, Tensor) else outputs
 
     def _load_from_state_dict(self, state: dict[str, Tensor], prefix: str, *args: Any) -> None:
-        check_fit(self.state_dict(prefix=prefix), state, f"{prefix}head.regressors.")
+        optional = f"{prefix}head.regressors.", f"{prefix}head.whole_face."
+        check_fit(self.state_dict(prefix=prefix), state, optional)
         super()._load_from_state_dict(state, prefix, *args)
 
 
@@ -119,7 +120,9 @@ def decoding_head(head: Any) -> Any:
     return decoding_head(inner) if inner else head
 
 
-def check_fit(own: Mapping[str, Tensor], stored: Mapping[str, Tensor], skipped: str) -> None:
+def check_fit(
+    own: Mapping[str, Tensor], stored: Mapping[str, Tensor], skipped: str | tuple[str, ...]
+) -> None:
     """Raise unless a checkpoint holds all of a model's weights, but for those under a prefix."""
     faults = [
         f"{key} has another shape" if key in stored else f"{key} is missing"

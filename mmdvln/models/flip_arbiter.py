@@ -113,12 +113,13 @@ class FlipArbiter(DANet):
     def _forward(
         self, inputs: Tensor, data_samples: SampleList | None = None, rows: Tensor | None = None
     ) -> tuple[Tensor, ...]:
-        """Points, scores and the chance of mirroring. This is what gets exported.
+        """Points, scores, the chance of mirroring and any extras. This is what gets exported.
 
         Another head gives its own outputs for the crop as it was turned, and then the chance.
         """
         if self.own_head:
-            return self.arbitrate(inputs, rows)[:3]
+            verdict, extras = self._arbitrate(inputs, rows)
+            return *verdict[:3], *extras
         feats = self.extract_feat(inputs) if self.decision_backbone is None else ()
         chance = self.decision.predict(self._evidence(inputs, feats))
         outputs = super()._forward(_turn(inputs, chance))
@@ -127,10 +128,14 @@ class FlipArbiter(DANet):
     def one_pass(self, inputs: Tensor, rows: Tensor | None = None) -> tuple[Tensor, ...]:
         """As ``_forward``, but nothing is mirrored: the caller does that where it is told to."""
         feats = self.extract_feat(inputs)
-        return *self.head(feats, rows), self.decision.predict(self._evidence(inputs, feats))
+        points, scores, *extras = self.head(feats, rows)
+        return points, scores, self.decision.predict(self._evidence(inputs, feats)), *extras
 
     def arbitrate(self, inputs: Tensor, rows: Tensor | None = None) -> Verdict:
         """Decide for each crop. Only ``three_pass`` fills both candidates for every face."""
+        return self._arbitrate(inputs, rows)[0]
+
+    def _arbitrate(self, inputs: Tensor, rows: Tensor | None) -> tuple[Verdict, Sequence[Tensor]]:
         form = self._form()
         rows = self.head.rows(self.head.markup()) if rows is None else rows
         markups, names = self.head.table.markups, self.standardized
@@ -155,11 +160,12 @@ class FlipArbiter(DANet):
         use = (chance > 0.5)[:, None] & decided
         points = torch.where(use[..., None], mirrored[0], plain[0])
         scores = torch.where(use, mirrored[1], plain[1])
+        extras = plain[2:]
         if averaged:
             mean = self.head.average(plain, mirrored, rows)
             points = torch.where(decided[:, None], points, mean[0])
-            scores = torch.where(decided, scores, mean[1])
-        return Verdict(points, scores, chance, torch.stack([plain[0], mirrored[0]], 1))
+            scores, extras = torch.where(decided, scores, mean[1]), mean[2:]
+        return Verdict(points, scores, chance, torch.stack([plain[0], mirrored[0]], 1)), extras
 
     def predict(self, inputs: Tensor, data_samples: SampleList) -> SampleList:
         check_input_size(self.input_size, data_samples)

@@ -13,7 +13,7 @@ from mmdvln.markups import Markup
 from mmdvln.media import as_bgr
 from mmdvln.runtime.openings import EyeOpening, Eyes
 from mmdvln.runtime.pose import Pose
-from mmdvln.runtime.query import Query
+from mmdvln.runtime.query import Estimate, Query
 
 FRONT_DEGREES = 30.0
 
@@ -33,6 +33,7 @@ class Face:
     Attributes:
         points: (K, 2) in pixels of the upright image, with a pixel's centre at the integer.
         scores: (K,), the chance that each point lies within the model's ``score_distance``.
+        depth: (K,) in pixels, smaller toward the camera; ``None`` for a markup without it.
         detector_score: The detector's confidence in 0..1; ``None`` for a box that you gave.
         id: The number that a ``Tracker`` knows this face by; ``None`` from a ``Landmarker``.
         blinks: How many a ``Tracker`` has counted for this id; otherwise ``None``.
@@ -48,12 +49,22 @@ class Face:
         id: int | None = None,
         blinks: int | None = None,
         eyes_closed: bool | None = None,
+        depth: np.ndarray | None = None,
+        quality: float | None = None,
     ) -> None:
         self.points = points[: query.count]
         self.scores = scores[: query.count]
+        self.depth = None if depth is None else depth[: query.count]
         self.detector_score = detector_score
         self.id, self.blinks, self._closed = id, blinks, eyes_closed
-        self._query, self._points, self._scores, self._mirror = query, points, scores, mirror
+        self._query, self._fit = query, Estimate(points, scores, mirror, depth, quality)
+
+    @classmethod
+    def of(
+        cls, query: Query, fit: Estimate, detector_score: float | None = None, **tracked: Any
+    ) -> Face:
+        """The face of a fit."""
+        return cls(query, detector_score=detector_score, **fit._asdict(), **tracked)
 
     @property
     def markup(self) -> str:
@@ -73,7 +84,12 @@ class Face:
     @cached_property
     def pose(self) -> Pose | None:
         """Yaw, pitch and roll; ``None`` if no markup of the model has both eyes and the mouth."""
-        return self._query.pose(self._points, self._scores)
+        return None if self.rotation is None else self._query.angles(self.rotation)
+
+    @cached_property
+    def rotation(self) -> np.ndarray | None:
+        """The pose as a 3x3 matrix from the head's axes to the image's: right, down and away."""
+        return self._query.rotation(self._fit.points, self._fit.scores)
 
     @cached_property
     def facing(self) -> str | None:
@@ -81,13 +97,12 @@ class Face:
 
         Without a pose, a profile markup still tells left from right, and others give ``None``.
         """
-        if self.pose is not None:
-            if abs(self.pose.yaw) <= FRONT_DEGREES:
-                return "front"
-            return "right" if self.pose.yaw > 0 else "left"
+        if self.rotation is not None:
+            yaw = Pose.from_rotation(self.rotation).yaw
+            return "front" if abs(yaw) <= FRONT_DEGREES else "right" if yaw > 0 else "left"
         standard = self._query.standard_side
-        if standard is not None and self._mirror is not None:
-            return "right" if (standard == "left") == (self._mirror > 0.5) else "left"
+        if standard is not None and self._fit.mirror is not None:
+            return "right" if (standard == "left") == (self._fit.mirror > 0.5) else "left"
         if self.definition.profile and (side := self.definition.side(self.points)):
             return "right" if side > 0 else "left"
         return None
@@ -95,7 +110,7 @@ class Face:
     @cached_property
     def quality(self) -> float:
         """From 0 to 1, whether this is a face that was fitted well."""
-        return self._query.quality(self._points, self._scores, self.pose)
+        return self._query.quality(self._fit)
 
     @property
     def eye_opening(self) -> EyeOpening | None:
@@ -110,11 +125,11 @@ class Face:
     @cached_property
     def mouth_opening(self) -> float | None:
         """The gap between the lips over the mouth's width; under 0.1 when they touch."""
-        return self._query.outlines.measure_mouth(self._points)
+        return self._query.outlines.measure_mouth(self._fit.points)
 
     @cached_property
     def _eyes(self) -> Eyes | None:
-        return self._query.outlines.measure_eyes(self._points)
+        return self._query.outlines.measure_eyes(self._fit.points)
 
     def part(self, name: str) -> np.ndarray:
         """The points of a part such as ``"left_eye"``, named from the subject's own side."""
@@ -137,7 +152,7 @@ class Face:
         if not isinstance(size, int) or size < 1:
             raise ValueError(f"size must be a positive whole number; got {size!r}")
         # As complex numbers, a similarity is one multiplication and one addition.
-        found = self._query.five(self._points) @ (1, 1j)
+        found = self._query.five(self._fit.points) @ (1, 1j)
         wanted = ((np.array(TEMPLATE) + 0.5) * size / 112 - 0.5) @ (1, 1j)
         source, target = found - found.mean(), wanted - wanted.mean()
         turn = np.vdot(source, source) / np.vdot(source, target)
@@ -175,6 +190,7 @@ class Face:
             "blinks": self.blinks,
             "points": _rounded(self.points),
             "scores": _rounded(self.scores),
+            **({} if self.depth is None else {"depth": _rounded(self.depth)}),
         }
 
     def __repr__(self) -> str:

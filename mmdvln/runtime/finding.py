@@ -11,7 +11,8 @@ import numpy as np
 from mmdvln.geometry import Placement
 from mmdvln.runtime.boxes import FindBoxes, ask
 from mmdvln.runtime.detector import Detector, same_face
-from mmdvln.runtime.locator import Estimate, Locator
+from mmdvln.runtime.locator import Locator
+from mmdvln.runtime.query import Estimate
 
 # A detection's evidence is its score plus this much of its fit's quality.
 _QUALITY_WEIGHT = 0.55
@@ -86,11 +87,11 @@ class Finder:
         """Whether a detector's score and the fit together make a face."""
         lacking = self.detector.threshold + margin - score
         quality = lacking / _QUALITY_WEIGHT
-        return score >= _SURE_SCORE or self.locator.query.reaches(*estimate[:2], quality)
+        return score >= _SURE_SCORE or self.locator.query.reaches(estimate, quality)
 
     def _convinces(self, image: np.ndarray, face: Found) -> bool:
         """Whether a face shows that the image has people in it."""
-        if self.locator.query.confidence(face.estimate.scores) >= SURE:
+        if self.locator.query.confidence(face.estimate) >= SURE:
             return True
         score = ((face.score or 0.0) + self.detector.confirm(image, face.place)) / 2
         return self.passes(face.estimate, score, _FIRST_MARGIN)

@@ -161,7 +161,7 @@ class Landmarker:
                 image = as_bgr(source, self.channels)
                 if given is None:
                     found = self.finder(markup)(image)
-                    faces += [Face(query, *one.estimate, one.score) for one in found]
+                    faces += [Face.of(query, one.estimate, one.score) for one in found]
                     places = [one.place for one in found]
                 else:
                     places = placements(given, image, None if refine else query.box_fit)
@@ -179,7 +179,7 @@ class Landmarker:
             lists, arrays, starts = zip(*boxed, strict=True)
             estimates = (locator.search if refine else locator.once)(arrays, starts)
             for faces, estimate in zip(lists, estimates, strict=True):
-                faces.append(Face(query, *estimate))
+                faces.append(Face.of(query, estimate))
         return results
 
     def __repr__(self) -> str:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -11,7 +10,7 @@ import numpy as np
 from mmdvln import geometry
 from mmdvln.geometry import Placement
 from mmdvln.runtime.model import Model
-from mmdvln.runtime.query import Query
+from mmdvln.runtime.query import Estimate, Query
 
 _BATCH = 16  # Larger batches are no faster on a CPU, and their memory is never given back.
 _MOST_PASSES = 4
@@ -23,20 +22,13 @@ _OTHER_ROLLS = (-60.0, 60.0, -120.0, 120.0, 180.0)
 _CLEAR_GAIN = 0.15
 
 
-class Estimate(NamedTuple):
-    """A query's (R, 2) points in the image, their scores, and the model's ``mirror`` output."""
-
-    points: np.ndarray
-    scores: np.ndarray
-    mirror: float | None
-
-
 class Locator:
     """Runs one query. Each method takes, for every face, its BGR image and where it is."""
 
     def __init__(self, model: Model, markup: str | None = None) -> None:
         self.model = model
         self.query = Query(model.info, markup)
+        self._outputs = model.info.outputs
         self._mirrors = model.info.decision == "caller" and self.query.standard_side is not None
 
     def once(self, images: Sequence[np.ndarray], places: Sequence[Placement]) -> list[Estimate]:
@@ -52,13 +44,17 @@ class Locator:
                 geometry.crop(images[start + index], matrix, size)
                 for index, matrix in enumerate(matrices)
             ]
-            points, scores, *decided = self.model.run(crops, self.query.rows)
+            found = dict(zip(self._outputs, self.model.run(crops, self.query.rows), strict=True))
             if self._mirrors:
-                self._redo_mirrored(crops, points, scores, decided[0])
+                self._redo_mirrored(crops, found["points"], found["scores"], found["mirror"])
             for index, matrix in enumerate(matrices):
-                found = geometry.transform(points[index] * size, matrix)
-                mirror = float(decided[0][index]) if decided else None
-                estimates.append(Estimate(found, scores[index], mirror))
+                points = geometry.transform(found["points"][index] * size, matrix)
+                mirror = float(found["mirror"][index]) if "mirror" in found else None
+                quality = float(found["quality"][index]) if "quality" in found else None
+                depth = None
+                if self.query.has_depth:
+                    depth = found["depth"][index] * np.float64(places[start + index].side * padding)
+                estimates.append(Estimate(points, found["scores"][index], mirror, depth, quality))
         return estimates
 
     def settle(
@@ -92,13 +88,13 @@ class Locator:
             return estimates
         confidence = self.query.confidence
         for index, (image, place) in enumerate(zip(images, places, strict=True)):
-            before = confidence(estimates[index].scores)
+            before = confidence(estimates[index])
             if before < _DOUBT:
                 starts = [place._replace(roll=place.roll + roll) for roll in _OTHER_ROLLS]
                 tries = self.once([image] * len(starts), starts)
-                best = max(range(len(starts)), key=lambda i: confidence(tries[i].scores))
+                best = max(range(len(starts)), key=lambda i: confidence(tries[i]))
                 (other,) = self.settle([image], [starts[best]], passes=2)
-                if confidence(other.scores) > before + _CLEAR_GAIN:
+                if confidence(other) > before + _CLEAR_GAIN:
                     estimates[index] = other
         return estimates
 
@@ -124,7 +120,7 @@ class Locator:
         if len(chosen):
             count, size = self.query.count, self.model.info.input_size
             flip = list(self.query.markup.flip or range(count))
-            again, scored, _ = self.model.run(
+            again, scored, *_ = self.model.run(
                 [cv2.flip(crops[index], 1) for index in chosen], self.query.rows[:count]
             )
             points[chosen, :count] = geometry.mirror_points(again * size, size, flip) / size

@@ -13,8 +13,10 @@ from mmdvln.markups import Markup
 FORMAT_VERSION = 1
 METADATA_KEY = "mmdvln"
 MAX_INPUT_SIZE = 4096
+POSE_FITS = ("mesh",)
 
 _CHANNELS = {"rgb": 3, "bgr": 3, "grey": 1}
+_OPTIONAL = ("box_fits", "derived", "guide_fits", "depth", "quality", "pose_fit")
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,11 @@ class ModelInfo:
         derived: The markups that ``mmdvln adapt`` added, whose points are mixed from the others'.
         guide_fits: For a markup that is better cropped by the 68 points than by its own, the fit
             from their box to the one that it was trained with.
+        depth: The markups for which the ``depth`` output means something; without any, there is
+            no such output.
+        quality: Whether it has a ``quality`` output.
+        pose_fit: What head pose is fitted to: ``"mesh"``, the mean of FairFace's meshes; or with
+            ``None``, a shape from the research sets' labels.
     """
 
     name: str
@@ -62,6 +69,9 @@ class ModelInfo:
     box_fits: Mapping[str, Sequence[float]] = field(default_factory=dict)
     derived: tuple[str, ...] = ()
     guide_fits: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    depth: tuple[str, ...] = ()
+    quality: bool = False
+    pose_fit: str | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "markups", tuple(self.markups))
@@ -92,6 +102,8 @@ class ModelInfo:
                 )
         if self.decision not in (None, "graph", "caller"):
             raise ValueError(f"decision must be None, 'graph' or 'caller'; got {self.decision!r}")
+        if self.pose_fit not in (None, *POSE_FITS):
+            raise ValueError(f"pose_fit must be None or one of {POSE_FITS}; got {self.pose_fit!r}")
         object.__setattr__(self, "mirror_offsets", dict(self.mirror_offsets))
         for name, offsets in self.mirror_offsets.items():
             finite = all(math.isfinite(x + y) for x, y in offsets)
@@ -107,6 +119,13 @@ class ModelInfo:
                         f"got {name!r}: {fit}"
                     )
         object.__setattr__(self, "derived", tuple(self.derived))
+        object.__setattr__(self, "depth", tuple(self.markup(name).name for name in self.depth))
+
+    @property
+    def outputs(self) -> list[str]:
+        """The names of the graph's outputs."""
+        optional = {"mirror": self.decision, "depth": self.depth, "quality": self.quality}
+        return ["points", "scores", *(name for name, there in optional.items() if there)]
 
     @property
     def channels(self) -> int:
@@ -141,8 +160,8 @@ class ModelInfo:
         try:
             values = json.loads(text)
             check_version(values["format_version"], FORMAT_VERSION, source)
-            values = {"box_fits": {}, "derived": (), "guide_fits": {}, **values}
-            known = {entry.name: values[entry.name] for entry in fields(cls)}
+            wanted = [e.name for e in fields(cls) if e.name in values or e.name not in _OPTIONAL]
+            known = {name: values[name] for name in wanted}
             known["markups"] = [Markup.from_dict(markup) for markup in known["markups"]]
             return cls(**known)
         except DataError:

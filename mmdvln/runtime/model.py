@@ -89,7 +89,7 @@ class Model:
             ) from error
         metadata = self._session.get_modelmeta().custom_metadata_map
         self.info = ModelInfo.from_metadata(metadata, str(self.path))
-        self._outputs = ["points", "scores"] + (["mirror"] if self.info.decision else [])
+        self._outputs = self.info.outputs
         self._check_graph()
         levels = np.arange(256)
         self._tables = [
@@ -101,8 +101,9 @@ class Model:
         """Run 8-bit BGR crops of the input size as one batch.
 
         Returns:
-            ``points`` (N, R, 2) as fractions of the input size, ``scores`` (N, R), and, from a
-            model with a decision, ``mirror`` (N,).
+            Those of these that ``info.outputs`` names: ``points`` (N, R, 2) as fractions of the
+            input size, ``scores`` (N, R), ``mirror`` (N,), ``depth`` (N, R) in the points' unit,
+            and ``quality`` (N,).
         """
         info = self.info
         batch = np.empty((len(crops), info.channels, info.input_size, info.input_size), np.float32)

@@ -1,7 +1,7 @@
 """Head pose, from a rigid 3D shape seen by a scaled orthographic camera.
 
-Axes: x to the image's right, y down, z away from the camera. A head turns by yaw, then by pitch,
-then by roll, so rotating the image changes roll alone and a full profile is no special case.
+Axes: x to the image's right, y down, z away from the camera. docs/runtime.md has the two orders
+in which the angles can apply.
 """
 
 from __future__ import annotations
@@ -38,12 +38,22 @@ class Pose(NamedTuple):
 
     @classmethod
     def from_rotation(cls, rotation: np.ndarray) -> Pose:
-        """The angles of a 3x3 rotation."""
+        """A 3x3 rotation as yaw, then pitch, then roll. Rotating the image changes roll alone."""
         (_, ax, _), (_, ay, _), (zx, zy, zz) = rotation.tolist()
         return cls(
             math.degrees(math.atan2(zx, zz)),
             math.degrees(math.atan2(-zy, math.hypot(zx, zz))),
             math.degrees(math.atan2(-ax, ay)),
+        )
+
+    @classmethod
+    def as_measured(cls, rotation: np.ndarray) -> Pose:
+        """A 3x3 rotation as roll, then yaw, then pitch: the order of AFLW2000 and 300W-LP."""
+        (xx, xy, xz), (_, _, yz), (_, _, zz) = rotation.tolist()
+        return cls(
+            math.degrees(math.atan2(-xz, math.hypot(yz, zz))),
+            math.degrees(math.atan2(yz, zz)),
+            math.degrees(math.atan2(-xy, xx)),
         )
 
 

@@ -5,11 +5,12 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from mmdvln.geometry import Placement, fit_box, tight_box
-from mmdvln.markups import Markup
+from mmdvln.markups import Markup, get_markup, mesh
 from mmdvln.runtime.fitted import fitted
 from mmdvln.runtime.metadata import ModelInfo
 from mmdvln.runtime.openings import Outlines
@@ -25,6 +26,16 @@ _OUTLINE_POINTS = 20
 _TURN, _POWERS = (20.0, 55.0), (1.0, 0.35)
 
 
+class Estimate(NamedTuple):
+    """A query's (R, 2) points in the image, their scores, and any other outputs of the model."""
+
+    points: np.ndarray
+    scores: np.ndarray
+    mirror: float | None
+    depth: np.ndarray | None = None
+    quality: float | None = None
+
+
 class Query:
     """The rows to ask a model for: a markup's points first, then any that guide it.
 
@@ -37,6 +48,8 @@ class Query:
         self.markup = info.markup(name)
         self.count = self.markup.num_points
         self.standard_side = info.standardized.get(self.markup.name)
+        self.has_depth = self.markup.name in info.depth
+        self.irises = list(self.markup.irises)
         self._rows = list(info.rows(name))
         self._anchors: list[int] | None = None
         self._five: list[list[int]] | None = None
@@ -57,6 +70,9 @@ class Query:
             [*filter(None, map(dense.get, ("ibug68", "merl68"))), *both_sides],
             lambda markup, indices: self._include(info, markup, indices),
         )
+        self._pose_fit, self._rigid = info.pose_fit, None
+        if info.pose_fit == "mesh" and (found := [m for m in both_sides if m.name == "mesh478"]):
+            self._rigid = self._include(info, found[0], mesh.rigid_points())
         self.rows = np.array(self._rows, np.int64)
 
         outlines = self.count >= _OUTLINE_POINTS and not self.markup.profile
@@ -89,33 +105,51 @@ class Query:
         side = max(x1 - x0, y1 - y0, 1.0)
         return Placement(cos * u - sin * v, sin * u + cos * v, side, math.degrees(angle))
 
-    def confidence(self, scores: np.ndarray) -> float:
-        """How sure the model is of a face: the mean of its better half, as a profile hides half."""
-        own = np.sort(scores[self._anchors or slice(self.count)])
+    def confidence(self, fit: Estimate) -> float:
+        """How sure the model is of a face.
+
+        That is its learned quality, or else the mean of the better half of its scores, as a
+        profile hides half.
+        """
+        if fit.quality is not None:
+            return fit.quality
+        own = np.sort(fit.scores[self._anchors or slice(self.count)])
         return float(own[len(own) // 2 :].mean())
 
-    def quality(self, points: np.ndarray, scores: np.ndarray, pose: Pose | None = None) -> float:
-        """From 0 to 1, whether this is a face that was fitted well. ``pose`` saves finding it."""
-        pose = pose or self.pose(points, scores)
-        power = np.interp(abs(pose.yaw), _TURN, _POWERS) if pose else 1.0
-        return float(self.confidence(scores) ** power)
+    def quality(self, fit: Estimate) -> float:
+        """From 0 to 1, whether this is a face that was fitted well."""
+        rotation = self.rotation(fit.points, fit.scores) if fit.quality is None else None
+        if rotation is None:
+            return self.confidence(fit)
+        power = np.interp(abs(Pose.from_rotation(rotation).yaw), _TURN, _POWERS)
+        return float(self.confidence(fit) ** power)
 
-    def reaches(self, points: np.ndarray, scores: np.ndarray, quality: float) -> bool:
+    def reaches(self, fit: Estimate, quality: float) -> bool:
         """Whether a fit has at least this quality. Confidence is no higher, and needs no pose."""
-        return self.confidence(scores) >= quality or self.quality(points, scores) >= quality
+        return self.confidence(fit) >= quality or self.quality(fit) >= quality
 
-    def pose(self, points: np.ndarray, scores: np.ndarray) -> Pose | None:
-        """The head's pose, in which points count by their scores; ``None`` without a guide."""
-        shape = fitted("pose_shape")
-        if self._anchors is not None:
+    def rotation(self, points: np.ndarray, scores: np.ndarray) -> np.ndarray | None:
+        """The head's 3x3 rotation; ``None`` without a guide."""
+        if self._rigid is not None:
+            shape = mesh.mean_shape()[list(mesh.rigid_points())]
+            return fit_camera(shape, points[self._rigid], np.ones(len(shape)))[0]
+        if self._pose_fit == "mesh":
+            shape, groups = mesh.mean_shape(), get_markup("mesh478").five or ()
+        else:
+            shape, groups = fitted("pose_shape"), ANCHOR_FIVE
+        if self._anchors is not None and self._pose_fit != "mesh":
             shape, points = shape[list(ANCHORS)], points[self._anchors]
             weights = fitted("pose_weights")[list(ANCHORS)] * (scores[self._anchors] + 0.02)
         elif self.guided:
-            shape = np.array([shape[list(group)].mean(axis=0) for group in ANCHOR_FIVE])
+            shape = np.array([shape[list(group)].mean(axis=0) for group in groups])
             points, weights = self.five(points), self.five(scores) + 0.02
         else:
             return None
-        return Pose.from_rotation(fit_camera(shape, points, weights)[0])
+        return fit_camera(shape, points, weights)[0]
+
+    def angles(self, rotation: np.ndarray) -> Pose:
+        """A rotation's angles, in the order that goes with the model."""
+        return Pose.as_measured(rotation) if self._pose_fit else Pose.from_rotation(rotation)
 
     @cached_property
     def _five_weights(self) -> np.ndarray:

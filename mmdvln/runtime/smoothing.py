@@ -18,6 +18,7 @@ _GRID = (0.32, 0.44, 0.56, 0.68)  # Where flow is measured: inside the face, cle
 _NOISE = 0.012  # The disagreement, as a share of the face's side, that counts as movement.
 _SLOWEST = 0.12  # The share of a small disagreement that is taken up each frame.
 _REACH = 0.04  # Points within about this share of the side move together.
+_MOST_HEARD = 250  # Of a dense markup, every few points tell as much as all of them.
 
 
 class HeadMotion:
@@ -60,12 +61,13 @@ def blend(expected: np.ndarray, measured: np.ndarray, side: float, strength: flo
     """Move (R, 2) expected points toward the measured ones; at strength 0, all the way."""
     if strength == 0:
         return measured
+    heard = slice(None, None, len(measured) // _MOST_HEARD + 1)
     change = measured - expected
     scaled = ((expected - expected[0]) / (side * _REACH)).astype(np.float32)
     lengths = (scaled * scaled).sum(axis=1)
-    apart = lengths[:, None] + lengths - 2 * scaled @ scaled.T
+    apart = lengths[:, None] + lengths[heard] - 2 * scaled @ scaled[heard].T
     closeness = 1 / (1 + apart * apart)
-    energy = closeness @ (change * change).sum(axis=1) / closeness.sum(axis=1)
+    energy = closeness @ (change * change)[heard].sum(axis=1) / closeness.sum(axis=1)
     surprise = (energy / (side * _NOISE) ** 2 / strength) ** 2
     slowest = _SLOWEST / (_SLOWEST + (1 - _SLOWEST) * strength)
     gain = (slowest + surprise) / (1 + surprise)

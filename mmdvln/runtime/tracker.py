@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 import os
 from dataclasses import dataclass, field
@@ -20,8 +21,8 @@ from mmdvln.runtime.detector import same_face
 from mmdvln.runtime.face import Face
 from mmdvln.runtime.finding import SURE, Found
 from mmdvln.runtime.landmarker import Landmarker
-from mmdvln.runtime.locator import Estimate
 from mmdvln.runtime.looks import Look
+from mmdvln.runtime.query import Estimate
 from mmdvln.runtime.smoothing import HeadMotion, blend
 
 _FPS = 30  # Where no time is given.
@@ -185,10 +186,7 @@ class Tracker:
         moves = []
         measured = self._finder.locator.settle([image] * len(places), places)
         for track, points, raw in zip(old, expected, measured, strict=True):
-            estimate = raw
-            if points is not None:
-                smooth = blend(points, raw.points, track.placement.side, self.smoothing)
-                estimate = raw._replace(points=smooth)
+            estimate = raw if points is None else self._smooth(track, points, raw)
             place = self._query.placement(estimate.points)
             if self._still_there(track, image, estimate, place, boxes, check or points is None):
                 motion = HeadMotion(image, place)
@@ -197,6 +195,15 @@ class Tracker:
                 self._lost.append(track)
         self._claim(image, moves, old)
 
+    def _smooth(self, track: _Track, expected: np.ndarray, raw: Estimate) -> Estimate:
+        side, before, depth = track.placement.side, track.estimate.depth, raw.depth
+        points = blend(expected, raw.points, side, self.smoothing)
+        if irises := self._query.irises:  # They dart while all around them is still.
+            points[irises] = blend(expected[irises], raw.points[irises], side, self.smoothing)
+        if before is not None and depth is not None:  # The flow says nothing of depth.
+            depth = before + (depth - before) / (1 + self.smoothing)
+        return raw._replace(points=points, depth=depth)
+
     def _claim(self, image: np.ndarray, moves: list[_Move], old: list[_Track]) -> None:
         """Of two tracks on one face, the more like it stays. A sudden change is another person."""
         looks = {move.track: Look.of(move.motion.crop, self._frame) for move in moves}
@@ -204,7 +211,7 @@ class Tracker:
         strangers = []
         for track, raw, estimate, place, motion, flowed in moves:
             look, alike = looks[track], track.likeness(looks[track]) >= 0
-            fair, sure = self._reaches(estimate, _FAIR), self._reaches(estimate, SURE)
+            fair, sure = self._query.reaches(estimate, _FAIR), self._query.reaches(estimate, SURE)
             alone = not any(_overlap(track, other) for other in old if other is not track)
             if any(same_face(place, other.placement) for other in self._tracks):
                 self._lost.append(track)
@@ -234,14 +241,14 @@ class Tracker:
         height, width = image.shape[:2]
         if not (0 <= place.x < width and 0 <= place.y < height):
             return False
-        if not check and self._query.confidence(estimate.scores) >= _DOUBT:
+        if not check and self._query.confidence(estimate) >= _DOUBT:
             return True
         if boxes is not None or not self._ours:
             boxed = any(same_face(place, box) for box in boxes or ())
-            return boxed or self._reaches(estimate, _HOPELESS)
+            return boxed or self._query.reaches(estimate, _HOPELESS)
         score = self._finder.detector.confirm(image, place)
         track.detector_score = score or track.detector_score
-        return self._finder.passes(estimate, score, _KEEP) or self._reaches(estimate, SURE)
+        return self._finder.passes(estimate, score, _KEEP) or self._query.reaches(estimate, SURE)
 
     def _detect(self, image: np.ndarray, every: int, lost: bool) -> None:
         thorough = lost or self._frame >= self._next_thorough
@@ -292,15 +299,11 @@ class Tracker:
         memory = self.memory * (_HIDDEN_MEMORY if track.hidden else 1)
         return self._frame - track.last_seen <= memory + 1
 
-    def _reaches(self, estimate: Estimate, quality: float) -> bool:
-        return self._query.reaches(estimate.points, estimate.scores, quality)
-
     def _face(self, track: _Track) -> Face:
-        points, scores, mirror = track.estimate
-        eyes = (track.blinks.count, track.blinks.closed) if self._query.outlines.eyes else ()
-        return Face(
-            self._query, points.copy(), scores, mirror, track.detector_score, track.id, *eyes
-        )
+        fit = copy.deepcopy(track.estimate)  # The caller may change a face's arrays.
+        eyes = {"blinks": track.blinks.count, "eyes_closed": track.blinks.closed}
+        eyes = eyes if self._query.outlines.eyes else {}
+        return Face.of(self._query, fit, track.detector_score, id=track.id, **eyes)
 
 
 def _overlap(first: _Track, second: _Track) -> bool:

@@ -3,18 +3,25 @@
 from mmdvln.datasets.transforms.blinking import CloseEyes
 from mmdvln.datasets.transforms.cropping import CropFace, JitterBox, RandomCropFace
 from mmdvln.datasets.transforms.degrading import DegradeFace
+from mmdvln.datasets.transforms.deriving import DeriveMarkups
 from mmdvln.datasets.transforms.loading import LoadFace
 from mmdvln.datasets.transforms.mirroring import FlipStandardizeTransform, RandomMirror
 from mmdvln.datasets.transforms.packing import PackFace
+from mmdvln.datasets.transforms.scenery import LoseFace, SurroundFace
+from mmdvln.datasets.transforms.turning import TurnHead
 
 __all__ = [
     "CloseEyes",
     "CropFace",
     "DegradeFace",
+    "DeriveMarkups",
     "FlipStandardizeTransform",
     "JitterBox",
     "LoadFace",
+    "LoseFace",
     "PackFace",
     "RandomCropFace",
     "RandomMirror",
+    "SurroundFace",
+    "TurnHead",
 ]

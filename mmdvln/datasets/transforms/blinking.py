@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import cv2
@@ -10,6 +11,7 @@ from mmcv.transforms import BaseTransform
 from mmpose.registry import TRANSFORMS
 
 from mmdvln.datasets.transforms.randomness import sample_rng
+from mmdvln.markups import Markup
 from mmdvln.markups.samples import sample_markup
 
 _LID = 0.4  # how much skin above the eye stretches, over the eye's width
@@ -38,13 +40,23 @@ class CloseEyes(BaseTransform):
             return results
         closure = min(rng.uniform(0.6, 1.4), 0.97)
         results["img"] = results["img"].copy()
+        labels = {"keypoints": (sample_markup(results),)}
+        if "pseudo_labels" in results:
+            labels["pseudo_labels"] = results["pseudo_table"].markups
         for eye in [rng.choice(eyes)] if rng.random() < 0.2 else eyes:
             lid = _Lid(results["keypoints"][0, eye], closure)
             if lid.width >= _NARROWEST:
                 lid.warp(results["img"])
-                for key in {"keypoints", "pseudo_labels"} & set(results):
-                    results[key] = lid.move(results[key]).astype(np.float32)
+                for key, markups in labels.items():
+                    moved = lid.move(results[key]).astype(np.float32)
+                    results[key] = np.where(_under_lids(markups), results[key], moved)
         return results
+
+
+def _under_lids(markups: Sequence[Markup]) -> np.ndarray:
+    """``(K, 1)``, over these markups' points: those of the irises, which a lid slides over."""
+    masks = [np.isin(np.arange(markup.num_points), markup.irises) for markup in markups]
+    return np.concatenate(masks)[:, None]
 
 
 class _Lid:

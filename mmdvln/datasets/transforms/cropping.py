@@ -61,6 +61,9 @@ class CropFace(BaseTransform):
             results["pseudo_labels"] = transform(results["pseudo_labels"], inverse)
         x0, y0, x1, y1 = results["bbox"][0].tolist()
         zoom = math.hypot(inverse[0, 0], inverse[0, 1])
+        results["crop_matrix"] = matrix
+        if "depth" in results:
+            results["depth"] = results["depth"] * zoom
         results["face_size"] = math.hypot(x1 - x0, y1 - y0) * zoom / max(results["input_size"])
         return results
 

@@ -31,5 +31,7 @@ class LoadFace(BaseTransform):
                 if key in results:
                     value = results[key]
                     results[key] = ((value.reshape(-1, 2) - origin) / factor).reshape(value.shape)
+            if "depth" in results:
+                results["depth"] = results["depth"] / factor
         results["img_shape"] = results["ori_shape"] = results["img"].shape[:2]
         return results

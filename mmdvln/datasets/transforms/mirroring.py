@@ -125,6 +125,8 @@ def _mirror(results: dict[str, Any], markup: Markup) -> None:
     for key in ("keypoints_visible", "keypoints_hidden"):
         if key in results:
             results[key] = results[key][:, flip]
+    if "depth" in results:
+        results["depth"] = results["depth"][flip]
     if "pseudo_labels" in results:
         results["pseudo_labels"] = mirror_points(
             results["pseudo_labels"], width, results["pseudo_table"].flip

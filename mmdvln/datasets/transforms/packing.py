@@ -15,6 +15,7 @@ from mmpose.structures import PoseDataSample
 _META_KEYS = (
     *("id", "img_path", "ori_shape", "dataset_name", "subset", "markup", "flip", "yaw"),
     *("input_size", "input_center", "input_scale", "face_size", "pseudo_table", "flip_indices"),
+    *("derived", "no_face"),
 )
 _INSTANCE_KEYS = {
     "bbox": "bboxes",
@@ -54,6 +55,8 @@ class PackFace(BaseTransform):
                 instances.set_field(points, "transformed_keypoints")
         if "pseudo_labels" in results:
             meta["pseudo_labels"] = results["pseudo_labels"] / size
+        if "depth" in results:
+            meta["depth"] = results["depth"] / size[0]
         if "keypoints_hidden" in results:
             meta["hidden"] = results["keypoints_hidden"][0]
         sample.gt_instances = instances

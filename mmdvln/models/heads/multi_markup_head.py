@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,7 @@ from mmdvln.markups import Markup, MarkupSpec
 from mmdvln.models.heads.markup_head import MarkupHead, resolve
 from mmdvln.models.heads.readouts import READOUTS, Reading, map_cross_entropy
 from mmdvln.models.heads.regressor import Regressor, read_definition
+from mmdvln.models.heads.whole_face import WholeFace
 
 _MIRROR_OFFSET_SCALE = 0.02
 
@@ -46,6 +47,12 @@ class MultiMarkupRegressionHead(MarkupHead):
             augmentation would otherwise average that away.
         decoder: The ``RegressionLabel`` config, which gives the crop's size.
         num_joints: What a config inherits from ``RegressionHead``. It changes nothing.
+        depth: The markups that also learn depth, from the faces whose labels have it.
+        quality: Learn whether a crop holds a face that is fitted well. ``LoseFace`` gives it the
+            crops that do not.
+        part_weights: Weights in the loss for parts by name, in every markup that has them.
+        most_points: By markup, how many of its points a step on a CPU trains, drawn by their
+            weights. A dense markup otherwise costs more than a small backbone.
     """
 
     def __init__(
@@ -62,6 +69,10 @@ class MultiMarkupRegressionHead(MarkupHead):
         decoder: OptConfigType = None,
         init_cfg: OptMultiConfig = None,
         num_joints: int | None = None,
+        depth: Sequence[str] = (),
+        quality: bool = False,
+        part_weights: Mapping[str, float] | None = None,
+        most_points: Mapping[str, int] | None = None,
     ) -> None:
         super().__init__(init_cfg)
         if readout not in READOUTS:
@@ -71,12 +82,18 @@ class MultiMarkupRegressionHead(MarkupHead):
         self.input_size: Size = plain_size(decoder["input_size"]) if decoder else 1
         found = [resolve(spec) for spec in markups]
         self._awaited = list(filter(awaits_data, markups))
+        self.part_weights, self.most_points = dict(part_weights or {}), dict(most_points or {})
         self.regressors: Any = nn.ModuleDict()
         for markup in filter(None, found):
             self._add(markup)
         self.lambdas = dict(lambdas or {})
-        if not self._awaited and (unknown := set(self.lambdas) - set(self.regressors)):
-            raise ValueError(f"lambdas names {sorted(unknown)}, not among {list(self.regressors)}")
+        named: dict[str, Iterable[str]] = {"depth": depth}
+        named |= {} if self._awaited else {"lambdas": self.lambdas, "most_points": self.most_points}
+        for key, names in named.items():
+            if unknown := sorted(set(names) - set(self.regressors)):
+                raise ValueError(f"{key} names {unknown}, not among {list(self.regressors)}")
+        counts = {name: self.markup(name).num_points for name in depth}
+        self.whole_face = WholeFace(in_channels, counts, quality) if depth or quality else None
         self.loss_module = MODELS.build(loss or {"type": "ShapeNormLoss"})
         self.map_weight, self.score_weight = map_weight, score_weight
         self.score_distance = score_distance
@@ -85,6 +102,11 @@ class MultiMarkupRegressionHead(MarkupHead):
     def table(self) -> MarkupTable:  # type: ignore[override]
         """The markups, in the order that ``rows`` index."""
         return MarkupTable(tuple(regressor.markup for regressor in self.regressors.values()))
+
+    @property
+    def extras(self) -> list[str]:
+        """Which of ``depth`` and ``quality`` ``forward`` gives, after the points and scores."""
+        return self.whole_face.outputs if self.whole_face else []
 
     def init_weights(self) -> None:
         """For a loop of one's own, which has no runner to fill in ``found_in``."""
@@ -109,7 +131,7 @@ class MultiMarkupRegressionHead(MarkupHead):
 
     def forward(
         self, feats: Sequence[Tensor], rows: Tensor | None = None, mirrored: bool = False
-    ) -> tuple[Tensor, Tensor]:
+    ) -> tuple[Tensor, ...]:
         """Read points from features.
 
         Args:
@@ -119,7 +141,7 @@ class MultiMarkupRegressionHead(MarkupHead):
                 they lie in the unmirrored ones.
 
         Returns:
-            Points ``(B, R, 2)`` as fractions of the crop, and scores ``(B, R)``.
+            Points ``(B, R, 2)`` as fractions of the crop, scores ``(B, R)``, and any ``extras``.
         """
         rows = self.rows(self.markup()) if rows is None else rows
         regressors = list(self.regressors.values())
@@ -136,18 +158,18 @@ class MultiMarkupRegressionHead(MarkupHead):
             # An array flips about (size - 1) / 2, not size / 2.
             width, _ = width_height(self.input_size)
             points = torch.stack([1 - 1 / width - points[..., 0], points[..., 1]], 2)
-        return points, (logits * calibration[:, 0] + calibration[:, 1]).sigmoid()
+        scores = (logits * calibration[:, 0] + calibration[:, 1]).sigmoid()
+        extras = self.whole_face(feats[-1], self.table, rows) if self.whole_face else []
+        return points, scores, *extras
 
     def average(
         self, plain: Sequence[Tensor], mirrored: Sequence[Tensor], rows: Tensor
-    ) -> tuple[Tensor, Tensor]:
+    ) -> tuple[Tensor, ...]:
         """The mean of ``forward``'s two answers, for the rows whose markup can be mirrored."""
         shares = [0.5 * bool(m.flip) for m in self.table.markups for _ in range(m.num_points)]
         share = torch.tensor(shares, device=rows.device)[rows]
-        return (
-            plain[0] + share[:, None] * (mirrored[0] - plain[0]),
-            plain[1] + share * (mirrored[1] - plain[1]),
-        )
+        mixes = [share[:, None], share, *(share if x == "depth" else 0.5 for x in self.extras)]
+        return tuple(a + mix * (b - a) for a, b, mix in zip(plain, mirrored, mixes, strict=False))
 
     def predict(
         self, feats: Any, batch_data_samples: SampleList, test_cfg: OptConfigType = None
@@ -161,10 +183,10 @@ class MultiMarkupRegressionHead(MarkupHead):
             if fixed := [markup.name for markup in table.markups if markup.flip is None]:
                 raise ValueError(f"flip_test needs a flip map, which {', '.join(fixed)} lacks")
             plain, mirrored = self(feats[0], rows), self(feats[1], rows, mirrored=True)
-            points, scores = self.average(plain, mirrored, rows)
+            found = self.average(plain, mirrored, rows)
         else:
-            points, scores = self(feats, rows)
-        return self.decode((points, scores), [table.rows[markup.name] for markup in markups])
+            found = self(feats, rows)
+        return self.decode(found, [table.rows[markup.name] for markup in markups])
 
     def decode(
         self, batch_outputs: Sequence[Tensor], spans: Sequence[slice] | None = None
@@ -191,17 +213,22 @@ class MultiMarkupRegressionHead(MarkupHead):
         targets = self.targets(batch_data_samples).to(features.device)
         self.require(targets.own)
         losses, extra = {}, features.new_zeros((), dtype=torch.float32)
+        error_sums, counts = extra.new_zeros((2, len(features)))
         for name, regressor in self.regressors.items():
             regressor.untrained = False
             labels = targets.of(regressor.markup)
             faces = _faces_to_compute(labels)
-            labels = MarkupLabels(*(value[faces] for value in labels))
+            points, emphasis = self._points_to_compute(regressor)
+            labels = MarkupLabels(*(value[faces][:, points] for value in labels))
+            labels = labels._replace(weights=labels.weights * emphasis)
             mirrored, diagonals = targets.faces[faces].unbind(1)
-            reading = self.readout(features[faces], regressor.weight, regressor.bias)
+            reading = self.readout(
+                features[faces], regressor.weight[points], regressor.bias[points]
+            )
             with torch.autocast(features.device.type, enabled=False):
                 error = reading.points - labels.points
                 if regressor.mirror_offset is not None:
-                    offsets = _MIRROR_OFFSET_SCALE * regressor.mirror_offset
+                    offsets = _MIRROR_OFFSET_SCALE * regressor.mirror_offset[points]
                     error = error + mirrored[:, None, None] * offsets
                 # Weighting the error here works whether or not the loss has `use_target_weight`.
                 weighted = error * labels.weights[..., None]
@@ -212,6 +239,10 @@ class MultiMarkupRegressionHead(MarkupHead):
                 losses[f"loss_{name}"] = share * value
                 distances = error.detach().norm(dim=2) / diagonals[:, None]
                 extra = extra + share * self._map_and_score_loss(reading, labels, distances)
+                error_sums[faces] += (distances * (labels.scoring > 0)).sum(1)
+                counts[faces] += (labels.scoring > 0).sum(1)
+        if self.whole_face:
+            losses |= self.whole_face.loss(features, targets, error_sums / counts)
         return {**losses, "loss_aux": extra}
 
     def targets(self, samples: SampleList) -> Targets:
@@ -220,6 +251,13 @@ class MultiMarkupRegressionHead(MarkupHead):
             for sample, markup in zip(bare, self.markups_to_learn(bare), strict=True):
                 sample.set_field(markup, "markup", field_type="metainfo")
         return Targets.gather(samples)
+
+    def _points_to_compute(self, regressor: Regressor) -> tuple[Tensor | slice, Tensor | float]:
+        """Some points drawn by their weights, or all of them and those weights."""
+        most, weights = self.most_points.get(regressor.markup.name), regressor.emphasis
+        if most and not weights.is_cuda:
+            return torch.multinomial(weights, most, replacement=True), 1.0
+        return slice(None), weights
 
     def _map_and_score_loss(
         self, reading: Reading, labels: MarkupLabels, distances: Tensor
@@ -235,7 +273,7 @@ class MultiMarkupRegressionHead(MarkupHead):
 
     def _add(self, markup: Markup) -> None:
         if markup.name not in self.regressors:
-            self.regressors[markup.name] = Regressor(markup, *self._shape)
+            self.regressors[markup.name] = Regressor(markup, *self._shape, self.part_weights)
         elif self.regressors[markup.name].markup != markup:
             raise ValueError(f"Two different markups are called {markup.name}")
 

@@ -48,7 +48,7 @@ def read_spatial(features: Tensor, weight: Tensor, bias: Tensor) -> Reading:
     maps = (weight[None, :, 3] @ cells).float().softmax(2)
     pooled = maps @ cells.transpose(1, 2)
     with torch.autocast(features.device.type, enabled=False):
-        values = (pooled.float()[:, :, None] * weight[:, :3]).sum(3) + bias
+        values = (weight[:, :3] @ pooled.float().permute(1, 2, 0)).permute(2, 0, 1) + bias
         across, down = _centres(width, maps), _centres(height, maps)
         grid = torch.stack([across.repeat(height), down[:, None].repeat(1, width).flatten()], 1)
         points = maps @ grid + _OFFSET_SCALE * values[..., :2]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Mapping
 from typing import Any
 
 import torch
@@ -21,13 +22,22 @@ class Regressor(nn.Module):
             own convention would put them; ``None`` unless it is learned.
         calibration: The slope and intercept that turn score logits into chances.
         definition: The markup as UTF-8 JSON, which so travels in every checkpoint.
+        emphasis: ``(K,)``, each point's weight in the loss. Their mean is 1.
         untrained: Whether a checkpoint was loaded that lacked this regressor.
     """
 
     calibration: Tensor
     definition: Tensor
+    emphasis: Tensor
 
-    def __init__(self, markup: Markup, vectors: int, channels: int, mirror_offset: bool) -> None:
+    def __init__(
+        self,
+        markup: Markup,
+        vectors: int,
+        channels: int,
+        mirror_offset: bool,
+        part_weights: Mapping[str, float] | None = None,
+    ) -> None:
         super().__init__()
         self.markup = markup
         self.untrained = False
@@ -38,6 +48,10 @@ class Regressor(nn.Module):
         self.register_buffer("calibration", torch.tensor([1.0, 0.0]))
         text = json.dumps(markup.to_dict(), separators=(",", ":")).encode()
         self.register_buffer("definition", torch.tensor(list(text), dtype=torch.uint8))
+        emphasis = torch.ones(count)
+        for part, weight in (part_weights or {}).items():
+            emphasis[list(markup.parts.get(part, ()))] = weight
+        self.register_buffer("emphasis", emphasis / emphasis.mean(), persistent=False)
 
     def _load_from_state_dict(self, state: dict[str, Tensor], prefix: str, *args: Any) -> None:  # type: ignore[override]
         self.untrained = f"{prefix}weight" not in state

@@ -1,0 +1,37 @@
+"""Train other markups from a mesh."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from mmcv.transforms import BaseTransform
+from mmpose.registry import TRANSFORMS
+
+from mmdvln.datasets.pseudo_labels import MarkupTable
+from mmdvln.geometry import tight_box
+from mmdvln.labelling.deriving import DERIVED, derive
+from mmdvln.markups import get_markup
+from mmdvln.markups.samples import sample_markup
+
+
+@TRANSFORMS.register_module()
+class DeriveMarkups(BaseTransform):
+    """Label a ``mesh478`` face in other markups too, and box it by the first of them.
+
+    It goes right before the crop. Unlike a teacher's labels, these also train the scores.
+
+    Args:
+        markups: Of ``ibug68`` and ``mtfl5``.
+    """
+
+    def __init__(self, markups: Sequence[str] = DERIVED) -> None:
+        self.table = MarkupTable(tuple(map(get_markup, markups)))
+
+    def transform(self, results: dict[str, Any]) -> dict[str, Any]:
+        if sample_markup(results).name == "mesh478" and "pseudo_labels" not in results:
+            found = [derive(results["keypoints"][0], name) for name in self.table.rows]
+            results.update(pseudo_table=self.table, pseudo_labels=np.concatenate(found))
+            results.update(derived=True, bbox=tight_box(found[0])[None])
+        return results

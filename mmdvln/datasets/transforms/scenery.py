@@ -1,0 +1,124 @@
+"""Pieces of other photos: around a face, or in its place."""
+
+from __future__ import annotations
+
+import random
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from mmcv.transforms import BaseTransform
+from mmpose.registry import TRANSFORMS
+
+from mmdvln import geometry
+from mmdvln.datasets.transforms.randomness import sample_rng
+from mmdvln.files.folders import walk
+from mmdvln.files.reading import DataError
+from mmdvln.media import IMAGE_SUFFIXES, read_image
+
+_MOST_PHOTOS, _LONGEST = 1000, 384
+
+
+class _WithScenery(BaseTransform):
+    def __init__(self, photos: str, prob: float, piece: tuple[float, float]) -> None:
+        self.folder, self.prob, self.piece = Path(photos), prob, piece
+
+    @cached_property
+    def _photos(self) -> list[np.ndarray]:
+        paths = sorted(walk(self.folder, IMAGE_SUFFIXES)) if self.folder.is_dir() else []
+        if not paths:
+            raise DataError(f"{self.folder} has no photos for {type(self).__name__}")
+        photos = []
+        for image in map(read_image, paths[:: len(paths) // _MOST_PHOTOS + 1]):
+            scale = min(_LONGEST / max(image.shape[:2]), 1)
+            photos.append(cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA))
+        return photos
+
+    def _cut_piece(self, like: np.ndarray, rng: random.Random, roll: float) -> np.ndarray:
+        photo = rng.choice(self._photos)
+        side = min(photo.shape[:2]) * rng.uniform(*self.piece)
+        x, y = (rng.uniform(side / 2, limit - side / 2) for limit in photo.shape[1::-1])
+        size, box = like.shape[1::-1], geometry.Placement(x, y, side).box
+        piece = geometry.crop(
+            photo, geometry.crop_matrix(box, size, 1, roll, rng.random() < 0.5), size
+        )
+        return piece if like.ndim == 3 else cv2.cvtColor(piece, cv2.COLOR_BGR2GRAY)
+
+
+@TRANSFORMS.register_module()
+class SurroundFace(_WithScenery):
+    """Keep a crop's face and a random margin, and fill the rest from another photo.
+
+    In photos that were cut tightly and alike, the edge would otherwise give the face's place away,
+    and a network would never see what lies beside a head. It goes after ``RandomCropFace``.
+
+    Args:
+        photos: A folder, of which up to 1,000 photos are used.
+        prob: The chance for a crop.
+        piece: The least and the most of a photo's shorter side that a piece spans.
+        margin: The least and the most that is kept on each side, over the crop's side.
+    """
+
+    def __init__(
+        self,
+        photos: str,
+        prob: float = 0.6,
+        piece: tuple[float, float] = (0.15, 0.6),
+        margin: tuple[float, float] = (0.03, 0.2),
+    ) -> None:
+        super().__init__(photos, prob, piece)
+        self.margin = margin
+
+    def transform(self, results: dict[str, Any]) -> dict[str, Any]:
+        rng, image = sample_rng(results), results["img"]
+        if rng.random() >= self.prob:
+            return results
+        size, points = image.shape[1::-1], results["transformed_keypoints"][0]
+        hull = cv2.convexHull(points[results["keypoints_visible"][0] > 0].astype(np.float32))
+        reach = [[max(size) * rng.uniform(*self.margin)] for _ in range(4)]
+        moved = hull + np.array([(1, 0), (0, 1), (-1, 0), (0, -1)]) * reach
+        outline = cv2.convexHull(moved.reshape(-1, 2).round().astype(np.int32))
+        mask = cv2.fillConvexPoly(np.zeros(image.shape[:2], np.uint8), outline, (255,))
+        # Within the face, the photo's own repeated edge is less of a lie than another photo.
+        photo = geometry.covered(results["img_shape"], results["crop_matrix"], size)
+        mask = np.minimum(mask, cv2.fillConvexPoly(photo, hull.round().astype(np.int32), (255,)))
+        softness = 2 * rng.randrange(max(size) // 24 + 1) + 1
+        share = cv2.blur(mask, (softness, softness)).astype(np.float32) / 255
+        around = self._cut_piece(image, rng, rng.uniform(-180, 180))
+        results["img"] = cv2.blendLinear(image, around, share, 1 - share)
+        return results
+
+
+@TRANSFORMS.register_module()
+class LoseFace(_WithScenery):
+    """Put what cannot be fitted in a crop's place, to teach low scores and a low quality.
+
+    That is a piece of another photo, or in one case of four the face turned far from upright. It
+    goes after the crop.
+
+    Args:
+        photos: A folder, of which up to 1,000 photos are used.
+        prob: The chance for a crop.
+        piece: The least and the most of a photo's shorter side that a piece spans. Keep it small
+            if the photos show faces.
+    """
+
+    def __init__(
+        self, photos: str, prob: float = 0.03, piece: tuple[float, float] = (0.15, 1.0)
+    ) -> None:
+        super().__init__(photos, prob, piece)
+
+    def transform(self, results: dict[str, Any]) -> dict[str, Any]:
+        rng, image = sample_rng(results), results["img"]
+        if rng.random() >= self.prob:
+            return results
+        if rng.random() < 0.25:
+            size = image.shape[1::-1]
+            matrix = geometry.crop_matrix((0, 0, *size), size, 1, rng.uniform(90, 270))
+            results["img"] = geometry.crop(image, matrix, size)
+        else:
+            results["img"] = self._cut_piece(image, rng, rng.gauss(0, 30))
+        results["no_face"] = True
+        return results

@@ -1,0 +1,118 @@
+"""The transforms that `open` trains with, on a head whose true look from any side is known."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from mmdvln.datasets import (
+    CloseEyes,
+    CropFace,
+    DeriveMarkups,
+    LoseFace,
+    PackFace,
+    RandomMirror,
+    SurroundFace,
+    TurnHead,
+)
+from mmdvln.datasets.targets import Targets
+from mmdvln.geometry import tight_box
+from mmdvln.labelling.deriving import derive
+from mmdvln.markups import get_markup
+from mmdvln.media import write_image
+from tests.labelling.heads import MESH, painted, posed
+
+
+def sample(shape, seed=0):
+    return {
+        "img": painted(shape),
+        "img_shape": (224, 224),
+        "markup": MESH,
+        "keypoints": shape[None, :, :2].copy(),
+        "keypoints_visible": np.ones((1, 478), np.float32),
+        "depth": shape[:, 2].copy(),
+        "bbox": tight_box(shape[:, :2])[None],
+        "seed": (seed,),
+    }
+
+
+@pytest.fixture
+def white(tmp_path):
+    write_image(tmp_path / "white.png", np.full((80, 120, 3), 255, np.uint8))
+    return str(tmp_path)
+
+
+@pytest.mark.parametrize("yaw", [-30, 30])
+def test_a_turned_head_looks_as_it_would_from_there(yaw):
+    turned = TurnHead(1, (25, 25))(sample(posed(yaw)))
+    shape, truth = np.c_[turned["keypoints"][0], turned["depth"]], posed(yaw + np.sign(yaw) * 25)
+    assert_allclose(shape - shape.mean(axis=0), truth - truth.mean(axis=0), atol=0.01)
+    assert_allclose(
+        turned["bbox"].reshape(2, 2).mean(0),
+        tight_box(shape[:, :2]).reshape(2, 2).mean(0),
+        atol=0.01,
+    )
+
+    def misfit(points):
+        wanted = painted(points, 400)[:224, : turned["img"].shape[1]].astype(int)
+        return abs(wanted - turned["img"])[wanted.any(axis=2)].mean()
+
+    assert misfit(shape) < 0.5 * min(misfit(shape + (shift, 0, 0)) for shift in (-6, 6))
+
+
+def test_a_frontal_head_or_one_without_depth_is_not_turned():
+    flat = sample(posed(40))
+    del flat["depth"]
+    for results in (sample(posed(0)), flat):
+        assert_array_equal(TurnHead(1)(dict(results))["img"], results["img"])
+
+
+def test_depth_is_mirrored_and_scaled_with_the_points():
+    packed = PackFace()(CropFace(64)(RandomMirror(1)(sample(posed(30)))))["data_samples"]
+    found = np.c_[packed.gt_instance_labels.keypoint_labels[0], packed.depth]
+    truth = posed(-30)
+    side = 1.25 * np.ptp(truth[:, :2], axis=0).max()
+    assert_allclose(found - found.mean(axis=0), (truth - truth.mean(axis=0)) / side, atol=1e-4)
+
+
+def test_lids_close_over_irises_that_stay():
+    before = sample(posed())
+    after = CloseEyes(1)(sample(posed()))
+    moved = np.linalg.norm(after["keypoints"] - before["keypoints"], axis=2)[0]
+    assert moved[[159, 386]].max() > 2 and not moved[468:].any()
+
+
+def test_derived_markups_train_their_points_and_scores():
+    results = CropFace(64)(DeriveMarkups()(sample(posed(30))))
+    targets = Targets.gather([PackFace()(results)["data_samples"]])
+    labels = targets.of(get_markup("ibug68"))
+    assert_allclose(
+        labels.points[0], derive(targets.of(MESH).points[0].numpy(), "ibug68"), atol=1e-4
+    )
+    assert labels.weights.all() and (labels.scoring == 1).all()
+    assert np.ptp(labels.points[0].numpy(), axis=0).max() == pytest.approx(0.8, abs=1e-3)
+
+
+def test_scenery_goes_around_a_face_and_leaves_it_alone(white):
+    plain = CropFace(64, padding=2)(sample(posed()))
+    face = plain["img"].min(axis=2) > 30
+    around = SurroundFace(white, 1, margin=(0.08, 0.1))(dict(plain))["img"]
+    assert_array_equal(around[face], plain["img"][face])
+    assert around[[0, -1]].min() == 255 and plain["img"][[0, -1]].max() == 0
+
+
+def test_a_lost_face_teaches_low_scores_and_no_place(white):
+    steps = DeriveMarkups(), CropFace(64), LoseFace(white, 0.5), PackFace()
+    items = [sample(posed(), seed) for seed in range(12)]
+    for step in steps:
+        items = list(map(step, items))
+    targets = Targets.gather([item["data_samples"] for item in items])
+    blank = np.array([item["inputs"].min() == 255 for item in items])
+    assert blank.any() and targets.lost[blank].all() and not targets.lost.all()
+    lost, kept = targets.labels[targets.lost], targets.labels[~targets.lost]
+    assert (lost[..., 2] == 0).all() and (lost[..., 3] == -1).all() and (kept[..., 2:] == 1).all()
+    assert targets.depth[targets.lost].isnan().all()
+
+
+def test_a_folder_without_photos_is_named(tmp_path):
+    with pytest.raises(ValueError, match="nothing has no photos"):
+        SurroundFace(str(tmp_path / "nothing"), 1)(CropFace(64)(sample(posed())))

@@ -1,0 +1,133 @@
+"""`open`'s recipe, run on painted heads in a folder that holds nothing else."""
+
+import contextlib
+import json
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from mmdvln import Face, Landmarker, Tracker
+from mmdvln.adapt.graph import MixedRows, add_rows
+from mmdvln.cli import main
+from mmdvln.deploy.export import export
+from mmdvln.engine.launch import train
+from mmdvln.engine.reading import nodes
+from mmdvln.geometry import tight_box
+from mmdvln.labelling.deriving import derive
+from mmdvln.labels import read_faces
+from mmdvln.markups import Markup
+from mmdvln.media import write_image
+from mmdvln.runtime import query
+from mmdvln.runtime.detector import Detector
+from tests.deploy.models import arbiter, photo, untrained
+from tests.labelling.heads import painted, posed, write_set
+from tests.running import quick
+
+SHAPE = posed(30, 10, 5)
+IMAGE, BOX = painted(SHAPE), tight_box(SHAPE[:, :2])
+
+
+@pytest.fixture(scope="module")
+def made(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("open")
+    write_set(folder / "data/fairface", "train", 200)
+    options = dict(train_cfg__max_iters=250, train_dataloader__batch_size=16)
+    options |= dict(model__backbone__channels=(16, 24, 32, 32), codec__input_size=(64, 64))
+    with contextlib.chdir(folder):
+        config = quick("shipped/open", folder / "work", **options)
+        next(nodes(config.train_dataloader, "LoseFace")).prob = 0.2  # for so short a run
+        train(config)
+        report = export(config, folder / "work", folder / "open.onnx", int8=True)
+    return folder / "open.onnx", config, report
+
+
+def test_it_needs_nothing_but_fairface_and_starts_from_nothing(made):
+    _, config, report = made
+    text = json.dumps({key: config[key] for key in config if key != "work_dir"}, default=str)
+    assert {path.split("/")[1] for path in re.findall(r"data/[\w/]+", text)} == {"fairface"}
+    assert not re.search(r"://|work_dirs|pseudo_labels|taught|load_from|init_cfg|pretrained", text)
+    assert not report.missing and set(report.calibrations) == {"ibug68", "mesh478", "mtfl5"}
+    assert max(after for _, after in report.errors.values()) < 0.06
+
+
+@pytest.mark.parametrize("markup", ["ibug68", "mesh478", "mtfl5"])
+def test_its_pose_reads_no_shape_from_the_research_sets(made, markup, monkeypatch):
+    monkeypatch.delattr(query, "fitted")
+    points = SHAPE[:, :2] if markup == "mesh478" else derive(SHAPE[:, :2], markup)
+    (face,) = Landmarker(made[0])(IMAGE, [tight_box(points)], markup)
+    assert 10 < face.pose.yaw < 45 and abs(face.pose.roll - 5) < 8
+    assert abs(face.points - points).mean() < 5
+
+
+@pytest.mark.parametrize("angles", [(0, 0, 0), (70, -30, 20), (-85, 40, -35), (20, 10, 170)])
+def test_angles_are_in_aflw2000s_order(made, angles):
+    asked, shape = Landmarker(made[0]).locator("mesh478").query, posed(*angles)[:, :2]
+    table = np.concatenate([derive(shape, "ibug68"), shape])
+    face = Face(asked, table[asked.rows], np.ones(len(asked.rows)))
+    assert_allclose(face.pose, angles, atol=0.01)
+    assert_allclose(
+        posed(scale=1, centre=(0, 0)) @ face.rotation.T, posed(*angles, 1, (0, 0)), atol=1e-4
+    )
+
+
+def test_depth_is_in_the_images_pixels_and_only_the_mesh_has_it(made):
+    find = Landmarker(made[0])
+    for zoom in (1, 3):
+        image = IMAGE.repeat(zoom, 0).repeat(zoom, 1)
+        (face,) = find(image, [BOX * zoom], "mesh478")
+        assert 0.6 < np.polyfit(SHAPE[:, 2], face.depth / zoom, 1)[0] < 1.3
+    assert len(face.to_dict()["depth"]) == 478
+    (flat,) = find(IMAGE, [BOX])
+    assert flat.depth is None and "depth" not in flat.to_dict()
+    track = Tracker(find, "mesh478", detect_every=None)
+    followed = [track(IMAGE, [BOX])[0] for _ in range(3)][-1]
+    assert abs(followed.depth - face.depth / 3).mean() < 3
+
+
+def test_quality_tells_a_face_from_none(made):
+    find = Landmarker(made[0])
+    assert find(np.zeros_like(IMAGE), [BOX])[0].quality < 0.6 * find(IMAGE, [BOX])[0].quality
+
+
+def test_predict_writes_depth(made, tmp_path, monkeypatch):
+    row = [0.99, *BOX[:2], *(BOX[2:] - BOX[:2]), *[112] * 10]
+    monkeypatch.setattr(
+        Detector, "yunet", lambda _, view: np.array([row]) * (1, *[len(view) / 224] * 14)
+    )
+    write_image(tmp_path / "a.png", IMAGE)
+    options = ["--model", str(made[0]), "--markup", "mesh478", "--max-faces", "1"]
+    assert main(["predict", str(tmp_path / "a.png"), "-o", str(tmp_path / "a.csv"), *options]) == 0
+    assert np.corrcoef(read_faces(tmp_path / "a.csv", "all")[0].depth, SHAPE[:, 2])[0, 1] > 0.9
+
+
+def test_an_adapted_model_keeps_its_depth(made, tmp_path):
+    find = Landmarker(made[0])
+    info = replace(find.info, markups=(*find.info.markups, Markup("two", 2)), derived=("two",))
+    added = MixedRows(np.array([36, 45]), np.eye(2, dtype=complex), np.eye(2), np.zeros(2))
+    (tmp_path / "more.onnx").write_bytes(add_rows(made[0].read_bytes(), added, info))
+    more = Landmarker(tmp_path / "more.onnx")
+    assert_allclose(*(one(IMAGE, [BOX], "mesh478")[0].depth for one in (find, more)), atol=1e-3)
+    assert more(IMAGE, [BOX], "two")[0].depth is None
+
+
+@pytest.mark.parametrize("one_pass", [False, True])
+def test_an_arbiter_exports_depth_and_quality(one_pass, tmp_path):
+    config = arbiter(tmp_path, "resnet18", "spatial", False, test_cfg=dict(flip_test=True))
+    config.model.head.update(depth=["lapa106"], quality=True)
+    export(config, untrained(config), tmp_path / "a.onnx", one_pass=one_pass)  # checks parity
+    find = Landmarker(tmp_path / "a.onnx")
+    assert find.info.outputs == ["points", "scores", "mirror", "depth", "quality"]
+    assert (
+        np.ptp(find(*photo(), "lapa106")[0].depth) > 0
+        and find(*photo(), "menpo39")[0].depth is None
+    )
+
+
+def test_weights_from_before_a_head_had_extras_export_without_them(tmp_path):
+    config = arbiter(tmp_path)
+    older = untrained(config)
+    config.model.head.update(depth=["lapa106"], quality=True)
+    assert export(config, older, tmp_path / "a.onnx").info.outputs == ["points", "scores", "mirror"]
