@@ -4,7 +4,6 @@ from the detector's box to the landmark box, and the mean shapes that `mmdvln ma
 from __future__ import annotations
 
 import argparse
-import json
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -110,11 +109,7 @@ def main() -> None:
         "detector_box": detector_box([*frontal[::2], *turned[::3]], args.detector),
     }
     arrays |= {f"mean_{faces[0].markup.name}": mean_shape(faces) for faces in sets.values()}
-    lines = [f'"format_version": {fitted.FORMAT_VERSION}'] + [
-        f'"{key}": {json.dumps((array.round(4) + 0.0).tolist(), separators=(",", ":"))}'
-        for key, array in arrays.items()
-    ]
-    args.out.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
+    fitted.store(arrays, args.out)
     print(f"Wrote {args.out}")
 
 

@@ -13,7 +13,7 @@ from mmdvln.markups import Markup
 FORMAT_VERSION = 1
 METADATA_KEY = "mmdvln"
 MAX_INPUT_SIZE = 4096
-POSE_FITS = ("mesh",)
+POSE_FITS = ("mesh", "measured")
 
 _CHANNELS = {"rgb": 3, "bgr": 3, "grey": 1}
 _OPTIONAL = ("box_fits", "derived", "guide_fits", "depth", "quality", "pose_fit")
@@ -49,8 +49,8 @@ class ModelInfo:
         depth: The markups for which the ``depth`` output means something; without any, there is
             no such output.
         quality: Whether it has a ``quality`` output.
-        pose_fit: What head pose is fitted to: ``"mesh"``, the mean of FairFace's meshes; or with
-            ``None``, a shape from the research sets' labels.
+        pose_fit: What head pose is fitted to: ``"measured"``, AFLW2000's poses; ``"mesh"``, the
+            mean of FairFace's meshes; or with ``None``, a shape from the research sets' labels.
     """
 
     name: str

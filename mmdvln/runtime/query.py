@@ -12,6 +12,7 @@ import numpy as np
 from mmdvln.geometry import Placement, fit_box, tight_box
 from mmdvln.markups import Markup, get_markup, mesh
 from mmdvln.runtime.fitted import fitted
+from mmdvln.runtime.learned_pose import learned_rotation
 from mmdvln.runtime.metadata import ModelInfo
 from mmdvln.runtime.openings import Outlines
 from mmdvln.runtime.pose import ANCHOR_FIVE, ANCHORS, Pose, fit_camera
@@ -133,6 +134,8 @@ class Query:
         if self._rigid is not None:
             shape = mesh.mean_shape()[list(mesh.rigid_points())]
             return fit_camera(shape, points[self._rigid], np.ones(len(shape)))[0]
+        if self._pose_fit == "measured" and self._anchors is not None:
+            return learned_rotation(points[self._anchors])
         if self._pose_fit == "mesh":
             shape, groups = mesh.mean_shape(), get_markup("mesh478").five or ()
         else:

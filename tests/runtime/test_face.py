@@ -1,5 +1,6 @@
 import json
 import pickle
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -11,6 +12,7 @@ from mmdvln.geometry import tight_box
 from mmdvln.markups import Markup
 from mmdvln.runtime.face import TEMPLATE
 from mmdvln.runtime.fitted import fitted
+from mmdvln.runtime.pose import Pose
 from mmdvln.runtime.query import Query
 from tests.runtime import dots
 
@@ -116,3 +118,20 @@ def test_json_and_pickle(find):
     assert_allclose(record["box"], tight_box(face.points), atol=6e-4)
     assert (record["markup"], record["facing"], len(record["scores"])) == ("wflw98", "front", 98)
     assert list(record["pose"]) == ["yaw", "pitch", "roll"]
+
+
+@pytest.mark.parametrize(("yaw", "pitch"), [(0, 0), (25, -20), (-50, 10), (0, 25)])
+def test_measured_pose_follows_the_head_and_treats_both_sides_alike(yaw, pitch):
+    query = Query(replace(dots.info(), pose_fit="measured"))
+
+    def rotation(points):
+        return Face(query, points, np.ones(68)).rotation
+
+    points, mirror = posed(yaw, pitch, 0), np.diag([-1, 1, 1])
+    found, level = (Pose.from_rotation(rotation(p)) for p in (points, posed(0, 0, 0)))
+    assert_allclose(np.subtract(found, level), (yaw, pitch, 0), atol=12)
+    flipped = points[list(query.markup.flip)] * (-1, 1)
+    assert_allclose(rotation(flipped), mirror @ rotation(points) @ mirror, atol=0.005)
+    turn = cv2.Rodrigues(np.radians([0, 0, 130.0]))[0]
+    assert_allclose(rotation(3 * points @ turn[:2, :2].T), turn @ rotation(points), atol=1e-6)
+    assert np.isfinite(rotation(np.zeros((68, 2)))).all()
