@@ -13,12 +13,18 @@ def main() -> None:
     add_config_arguments(parser, launcher=False)
     parser.add_argument("checkpoint", nargs="?", help="default: the config's latest")
     parser.add_argument("--out", type=Path, help="a folder (default: labels in the work folder)")
+    parser.add_argument("--student", type=Path, help="label this config's training sets instead")
+    parser.add_argument("--views", type=int, choices=(2, 4, 6), default=6, help="default: 6")
+    parser.add_argument("--with", dest="other", type=Path, help="other labels to average with")
     args = parser.parse_args()
     try:
         config = read_config(args)
+        from mmdvln.engine.launch import load_config
         from mmdvln.engine.teaching import teach
 
-        teach(config, args.checkpoint, args.out or Path(config.work_dir, "labels"))
+        out = args.out or Path(config.work_dir, "labels")
+        student = load_config(args.student) if args.student else None
+        teach(config, args.checkpoint, out, student=student, views=args.views, other=args.other)
     except (OSError, ValueError) as error:
         parser.exit(2, f"{parser.prog}: {error}\n")
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import cv2
@@ -15,7 +16,7 @@ from mmpose.registry import DATASETS, TRANSFORMS
 from torch.utils.data import DataLoader, Dataset
 
 from mmdvln.datasets import CropFace, FaceDataset
-from mmdvln.datasets.pseudo_labels import MarkupTable, write_pseudo_labels
+from mmdvln.datasets.pseudo_labels import MarkupTable, read_pseudo_labels, write_pseudo_labels
 from mmdvln.engine.launch import check_data
 from mmdvln.engine.reading import nodes
 from mmdvln.geometry import crop, crop_matrix, width_height
@@ -24,19 +25,34 @@ from mmdvln.models import DANet
 from mmdvln.models.stored import find_checkpoint, only_data
 
 _VIEWS = ((0.0, 1.0), (-8.0, 1.05), (8.0, 0.96))  # roll in degrees, and zoom; each mirrored too
+_BATCH = 8
 
 
-def teach(config: Config, checkpoint: str | None, out: Path, tolerance: float = 0.012) -> None:
+def teach(
+    config: Config,
+    checkpoint: str | None,
+    out: Path,
+    tolerance: float = 0.012,
+    *,
+    student: Config | None = None,
+    views: int = 6,
+    other: Path | None = None,
+) -> None:
     """Write ``<set>.npz`` under ``out`` for each of the teacher's training sets.
 
-    Each label is the mean over six views of the face. Profile markups are left out, as most faces
-    are not profiles.
+    Profile markups are left out, as most faces are not profiles. Where a face's own markup has
+    pupils, they stand in for the teacher's.
 
     Args:
         tolerance: A markup is left out for a face whose views lie further than this from their
             mean, on average and over the box's diagonal.
+        student: A config whose training sets to label instead.
+        views: How many views of a face a label is the mean of: 2, 4 or 6.
+        other: Another teacher's labels for the same faces and markups, to average with.
     """
-    check_data(config, "train_dataloader")
+    if views not in range(2, 2 * len(_VIEWS) + 1, 2):
+        raise ValueError(f"views is 2, 4 or 6; got {views}")
+    check_data(student or config, "train_dataloader")
     checkpoint = find_checkpoint(checkpoint or config.work_dir)
     with only_data(checkpoint):
         model = init_model(config, checkpoint, device=get_device())
@@ -44,25 +60,44 @@ def teach(config: Config, checkpoint: str | None, out: Path, tolerance: float = 
     if not table.markups:
         raise ValueError("The teacher has no markup of whole faces with a flip map")
     tested = TRANSFORMS.build(next(nodes(config.test_dataloader, "CropFace")))
-    for part in DATASETS.build({**config.train_dataloader.dataset, "cache_mb": 0}).datasets:
-        loader = DataLoader(
-            _Views(part, tested), 16, num_workers=config.train_dataloader.num_workers
-        )
+    bare = {"cache_mb": 0, "pseudo_labels": None, "taught": None, "pipeline": ()}
+    for part in DATASETS.build({**(student or config).train_dataloader.dataset, **bare}).datasets:
+        earlier = _read_other(other / f"{part.name}.npz", part, table) if other else None
+        faces = _Views(part, tested, _VIEWS[: views // 2])
+        loader = DataLoader(faces, _BATCH, num_workers=config.train_dataloader.num_workers)
         labels = np.concatenate([_label(model, table, tolerance, *batch) for batch in loader])
+        labels = labels if earlier is None else (labels + earlier) / 2
+        _take_pupils(labels, table, part)
         write_pseudo_labels(out / f"{part.name}.npz", part.keys, table, labels)
         doubted = {name: np.isnan(labels[:, rows.start, 0]) for name, rows in table.rows.items()}
         shares = ", ".join(f"{name} {mask.mean():.1%}" for name, mask in doubted.items())
         print_log(f"Labelled {len(labels)} faces of {part.name}. Left out: {shares}", "current")
 
 
+def _read_other(path: Path, part: FaceDataset, table: MarkupTable) -> np.ndarray:
+    theirs, labels = read_pseudo_labels(path, part.keys)
+    if theirs.rows != table.rows:
+        raise ValueError(f"{path} has {list(theirs.rows)}, and this teacher {list(table.rows)}")
+    return labels
+
+
+def _take_pupils(labels: np.ndarray, table: MarkupTable, part: FaceDataset) -> None:
+    """A teacher that saw few faces look aside leaves the pupils in the middle of the eye."""
+    for name in ("left_pupil", "right_pupil"):
+        if own := list(part.markup.parts.get(name, ())):
+            pupils = np.array([face.points[own].mean(axis=0) for face in part.faces])
+            for markup in table.markups:
+                for index in markup.parts.get(name, ()):
+                    taught = labels[:, table.rows[markup.name].start + index]
+                    np.copyto(taught, pupils, where=np.isfinite(taught + pupils))
+
+
 class _Views(Dataset):
-    def __init__(self, faces: FaceDataset, tested: CropFace) -> None:
-        self.faces, self.size, self.padding, self.grey = (
-            faces,
-            tested.size,
-            tested.padding,
-            tested.grey,
-        )
+    def __init__(
+        self, faces: FaceDataset, tested: CropFace, views: Sequence[tuple[float, float]]
+    ) -> None:
+        self.faces, self.views = faces, views
+        self.size, self.padding, self.grey = tested.size, tested.padding, tested.grey
 
     def __len__(self) -> int:
         return len(self.faces)
@@ -70,7 +105,9 @@ class _Views(Dataset):
     def __getitem__(self, index: int) -> tuple[np.ndarray, np.ndarray, float]:
         info = self.faces.get_data_info(index)
         image, box = read_image(info["img_path"]), info["bbox"][0]
-        matrices = [crop_matrix(box, self.size, self.padding * zoom, roll) for roll, zoom in _VIEWS]
+        matrices = [
+            crop_matrix(box, self.size, self.padding * zoom, roll) for roll, zoom in self.views
+        ]
         crops = [crop(image, matrix, self.size) for matrix in matrices]
         if self.grey:
             crops = [cv2.cvtColor(one, cv2.COLOR_BGR2GRAY)[..., None] for one in crops]

@@ -1,5 +1,7 @@
 """The transforms that `open` trains with, on a head whose true look from any side is known."""
 
+import math
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -116,3 +118,21 @@ def test_a_lost_face_teaches_low_scores_and_no_place(white):
 def test_a_folder_without_photos_is_named(tmp_path):
     with pytest.raises(ValueError, match="nothing has no photos"):
         SurroundFace(str(tmp_path / "nothing"), 1)(CropFace(64)(sample(posed())))
+
+
+def test_a_set_of_closed_eyes_gets_closed_labels_and_keeps_its_pixels():
+    before = DeriveMarkups()(sample(posed()))
+    close = CloseEyes(0, closed=["asleep"])
+    after = close({**before, "dataset_name": "asleep"})
+    assert after["img"] is before["img"]
+    for key, lids, rest in (("keypoints", (159, 145), 468), ("pseudo_labels", (37, 41), 48)):
+        old, new = (results[key].reshape(-1, 2) for results in (before, after))
+        assert math.dist(*new[list(lids)]) < 0.35 * math.dist(*old[list(lids)])
+        assert_array_equal(new[rest:], old[rest:])
+    assert close({**before, "dataset_name": "awake"})["keypoints"] is before["keypoints"]
+
+
+def test_a_turned_head_drops_the_labels_that_it_cannot_turn():
+    turned = TurnHead(1)(DeriveMarkups()(sample(posed(30))))
+    targets = Targets.gather([PackFace()(CropFace(64)(turned))["data_samples"]])
+    assert targets.of(MESH).weights.all() and not targets.of(get_markup("ibug68")).weights.any()

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from mmpose.registry import DATASETS
@@ -50,3 +52,26 @@ def test_a_grey_teacher_labels_its_own_crops(drawn, tmp_path, monkeypatch):
     found = read_pseudo_labels(tmp_path / "300w.npz", dataset.keys)[1]
     truth = [face.points for face in dataset.faces]
     assert face_errors(found, truth, dataset.markup, "box_diagonal").mean() < 0.04
+
+
+def test_two_teachers_label_a_students_set_and_take_its_pupils(drawn, tmp_path, monkeypatch):
+    monkeypatch.chdir(drawn)
+    ibug68 = get_markup("ibug68")
+    gazing = replace(ibug68, name="gazing", parts={"left_pupil": (8,)})
+    sets = [dict(data_root="data/300w", relabel=gazing.to_dict(), name="theirs")]
+    student = quick("cpu/tiny_300w", tmp_path, train_dataloader__dataset__datasets=sets)
+    dataset = FaceDataset("data/300w")
+
+    def labels(seed, folder, **options):
+        markups = dict(model__head__markups=["ibug68", "wflw98"], randomness__seed=seed)
+        config = quick("cpu/tiny_300w", tmp_path / str(seed), **markups)
+        train(config, "auto")
+        teach(config, None, tmp_path / folder, 1, student=student, views=2, **options)
+        return read_pseudo_labels(tmp_path / folder / "theirs.npz", dataset.keys)[1]
+
+    first, second = labels(0, "first"), labels(1, "second")
+    assert abs(first - second).mean() > 0.01
+    np.testing.assert_allclose(
+        labels(1, "both", other=tmp_path / "first"), (first + second) / 2, atol=1e-3
+    )
+    np.testing.assert_array_equal(first[:, 68 + 97], [face.points[8] for face in dataset.faces])

@@ -15,6 +15,7 @@ from mmdvln.markups import Markup
 from mmdvln.markups.samples import sample_markup
 
 _LID = 0.4  # how much skin above the eye stretches, over the eye's width
+_SHUT = 0.85
 _NARROWEST = 8.0  # pixels
 
 
@@ -26,12 +27,19 @@ class CloseEyes(BaseTransform):
 
     Args:
         prob: The chance for a face. One in five of those only winks.
+        closed: The names of sets in which all eyes are closed. Models label such eyes ajar, so
+            there the lids' points are brought together and the pixels stay.
     """
 
-    def __init__(self, prob: float = 0.05) -> None:
-        self.prob = prob
+    def __init__(self, prob: float = 0.05, closed: Sequence[str] = ()) -> None:
+        self.prob, self.closed = prob, closed
 
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:
+        labels = {"keypoints": (sample_markup(results),)}
+        if "pseudo_labels" in results:
+            labels["pseudo_labels"] = results["pseudo_table"].markups
+        if results.get("dataset_name") in self.closed:
+            return results | {key: _shut(results[key], labels[key]) for key in labels}
         rng, parts = sample_rng(results), sample_markup(results).parts
         eyes = [list(parts.get(name, ())) for name in ("left_eye", "right_eye")]
         if rng.random() >= self.prob or not all(
@@ -40,9 +48,6 @@ class CloseEyes(BaseTransform):
             return results
         closure = min(rng.uniform(0.6, 1.4), 0.97)
         results["img"] = results["img"].copy()
-        labels = {"keypoints": (sample_markup(results),)}
-        if "pseudo_labels" in results:
-            labels["pseudo_labels"] = results["pseudo_table"].markups
         for eye in [rng.choice(eyes)] if rng.random() < 0.2 else eyes:
             lid = _Lid(results["keypoints"][0, eye], closure)
             if lid.width >= _NARROWEST:
@@ -51,6 +56,18 @@ class CloseEyes(BaseTransform):
                     moved = lid.move(results[key]).astype(np.float32)
                     results[key] = np.where(_under_lids(markups), results[key], moved)
         return results
+
+
+def _shut(points: np.ndarray, markups: Sequence[Markup]) -> np.ndarray:
+    """These markups' points, one after another, with each eye's upper lid on its lower one."""
+    shut, start = points.reshape(-1, 2).copy(), 0
+    for markup in markups:
+        for name in ("left_eye", "right_eye"):
+            eye = start + np.array(markup.parts.get(name, ()), int)
+            if len(eye) >= 6 and np.isfinite(shut[eye]).all():
+                shut[eye] = _Lid(shut[eye], _SHUT).move(shut[eye])
+        start += markup.num_points
+    return shut.reshape(points.shape)
 
 
 def _under_lids(markups: Sequence[Markup]) -> np.ndarray:

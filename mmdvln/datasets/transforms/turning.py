@@ -28,7 +28,8 @@ class TurnHead(BaseTransform):
     """Render a face from further to its side, as 3DDFA's face profiling does (Zhu et al., 2016).
 
     It goes before the crop, and needs labels with depth in a markup with triangles and
-    ``eye_corners``. A head turns the way that it already faces, which uncovers nothing new.
+    ``eye_corners``. A head turns the way that it already faces, which uncovers nothing new. It
+    loses any pseudo-labels, since they have no depth to turn by.
 
     Args:
         prob: The chance for a face that is turned by 25 degrees or more; less for a frontal one.
@@ -42,8 +43,6 @@ class TurnHead(BaseTransform):
         rng, markup = sample_rng(results), sample_markup(results)
         if "depth" not in results or not markup.triangles or not markup.eye_corners:
             return results
-        if "pseudo_labels" in results:
-            raise ValueError("TurnHead cannot move pseudo-labels, which have no depth")
         points, depth = results["keypoints"][0], results["depth"]
         right, left = markup.eye_corners
         yaw = math.degrees(
@@ -69,6 +68,8 @@ class TurnHead(BaseTransform):
         # A box that was fitted to the points keeps its place among them.
         change = (tight_box(moved) - tight_box(points)).reshape(2, 2).mean(axis=0)
         results["bbox"] = results["bbox"] + np.tile(change, 2)
+        results.pop("pseudo_labels", None)
+        results.pop("pseudo_table", None)
         results["keypoints"], results["depth"] = moved[None], middle + x * sin + z * cos
         return results
 
