@@ -1,49 +1,96 @@
-"""Error through Landmarker: on 300-W and MERL-RAV beside dlib, and in every markup."""
+"""Error through Landmarker: on 300-W and MERL-RAV beside the peers, and in every markup."""
 
 from __future__ import annotations
 
 import argparse
+import tempfile
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import numpy as np
 
 from benchmarks import samples as data
-from benchmarks.setting import figure, label, options, percent, start, table
+from benchmarks.mapping import open_mapped
+from benchmarks.peers import LANDMARKER, meshes
+from benchmarks.samples import Sample
+from benchmarks.setting import figure, interval, label, options, percent, start, table
 from mmdvln import Face, Landmarker
+from mmdvln.adapt.adapting import adapt
 from mmdvln.scoring.measures import failure_rate, mean_error
 
+Answers = Sequence[Face | np.ndarray | None]
+COLUMNS = ["", "Faces", "300-W common", "challenging", "full", "full, inter-ocular"]
+COLUMNS += ["MERL-RAV frontal", "all"]
+ADAPTING_FACES = 50
 
-def beside_dlib(args: argparse.Namespace) -> Iterator[list[str]]:
+
+def row(name: str, answers: Answers, w300: list[Sample], merl: list[Sample]) -> list[str]:
+    pupil = data.errors(answers[: len(w300)], w300, "inter_pupil")
+    ocular = data.errors(answers[: len(w300)], w300, "inter_ocular")
+    diagonal = data.errors(answers[len(w300) :], merl, "box_diagonal")
+    parts = [pupil[data.subsets(w300) == part] for part in ("common", "challenging")]
+    return [
+        name,
+        str(sum(answer is not None for answer in answers)),
+        *(percent(mean_error(part)) for part in parts),
+        interval(pupil),
+        *(
+            percent(mean_error(e))
+            for e in (ocular, diagonal[data.subsets(merl) == "frontal"], diagonal)
+        ),
+    ]
+
+
+def beside_peers(args: argparse.Namespace) -> None:
     w300, merl = data.load_set(args, "ibug68"), data.load_set(args, "merl68")
-    faces = w300 + merl
-
-    def row(name: str, answers: Sequence[Face | np.ndarray | None]) -> list[str]:
-        pupil = data.errors(answers[: len(w300)], w300, "inter_pupil")
-        diagonal = data.errors(answers[len(w300) :], merl, "box_diagonal")
-        parts = [pupil[data.subsets(w300) == part] for part in ("common", "challenging")]
-        parts += [pupil, diagonal[data.subsets(merl) == "frontal"], diagonal]
-        count = sum(answer is not None for answer in answers)
-        return [name, str(count), *(percent(mean_error(part)) for part in parts)]
-
-    ours = {label(m): data.from_box(Landmarker(m), faces, "ibug68") for m in args.models}
-    yield from (row(name, answers) for name, answers in ours.items())
-    if not (boxes := data.open_dlib(args)):
-        return
-    found = [boxes.detected(sample.image, sample.box) for sample in faces]
-    stand_ins = {
-        "dlib, misses boxed from the true box": [boxes.shifted(s.box) for s in faces],
-        "dlib, misses boxed from the true points": [boxes.typical(s.points) for s in faces],
+    faces, found_by_all = w300 + merl, np.ones(len(w300) + len(merl), bool)
+    everyone: dict[str, Answers] = {
+        label(model): data.from_box(Landmarker(model), faces, "ibug68") for model in args.models
     }
-    for name, others in stand_ins.items():
-        theirs = [
-            boxes.dlib.points(sample.image, other if box is None else box)
-            for sample, box, other in zip(faces, found, others, strict=True)
+    harsher: dict[str, Answers] = {}
+    if boxes := data.open_dlib(args):
+        found = [boxes.detected(sample.image, sample.box) for sample in faces]
+        found_by_all &= [box is not None for box in found]
+        everyone["dlib"], harsher["dlib, told only the true box"] = (
+            [
+                boxes.dlib.points(sample.image, stand_in(sample) if box is None else box)
+                for sample, box in zip(faces, found, strict=True)
+            ]
+            for stand_in in (lambda s: boxes.typical(s.points), lambda s: boxes.shifted(s.box))
+        )
+    if "mediapipe" in args.peers:
+        mapped = open_mapped(meshes(args.data)[LANDMARKER], args.data)
+        everyone[LANDMARKER] = [mapped.points(sample) for sample in faces]
+        found_by_all &= [points is not None for points in everyone[LANDMARKER]]
+    title = "`ibug68`: 300-W by the inter-pupil distance, MERL-RAV by the box diagonal"
+    rows = (row(name, answers, w300, merl) for name, answers in (everyone | harsher).items())
+    table(title, COLUMNS, rows, "peers")
+    shared = {
+        name: [one if kept else None for one, kept in zip(answers, found_by_all, strict=True)]
+        for name, answers in everyone.items()
+    }
+    rows = (row(name, answers, w300, merl) for name, answers in shared.items())
+    table("The faces that the peers detect", COLUMNS, rows, "shared")
+
+
+def detected(args: argparse.Namespace) -> Iterator[list[str]]:
+    w300 = data.load_set(args, "ibug68")
+    examples = [s.label for s in data.load(args.data / "300w", "train", ADAPTING_FACES)]
+    for model in args.models:
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "adapted.onnx")
+            path.write_bytes(adapt(examples, "adapted", model).content)
+            find = Landmarker(path)
+        plain, adapted = (
+            data.errors(data.from_detector(find, w300, markup), w300, "inter_ocular")
+            for markup in ("ibug68", "adapted")
+        )
+        yield [
+            label(model),
+            percent(np.isfinite(plain).mean(), 1),
+            interval(plain),
+            interval(adapted),
         ]
-        yield row(name, theirs)
-    everyone: dict[str, Sequence[Face | np.ndarray]] = {**ours, "dlib": theirs}
-    for name, answers in everyone.items():
-        kept = [None if box is None else one for one, box in zip(answers, found, strict=True)]
-        yield row(f"{name}, faces that dlib detects", kept)
 
 
 def every_markup(args: argparse.Namespace) -> Iterator[list[object]]:
@@ -61,24 +108,21 @@ def every_markup(args: argparse.Namespace) -> Iterator[list[object]]:
                 data.SETS[markup][1] + (" (val)" if markup == "mtfl5" else ""),
                 len(faces),
                 percent(mean_error(data.errors(boxed, faces, "inter_ocular"))),
-                percent(mean_error(given)),
+                interval(given),
                 percent(failure_rate(given, 0.05), 1),
                 percent(found.mean(), 1),
-                percent(mean_error(rough)),
                 figure(100 * (mean_error(rough) / mean_error(given[found]) - 1), 1, "%"),
             ]
 
 
 def run(args: argparse.Namespace) -> None:
-    table(
-        "`ibug68`: 300-W by the inter-pupil distance, MERL-RAV by the box diagonal",
-        ["", "Faces", "300-W common", "challenging", "full", "MERL-RAV frontal", "all"],
-        beside_dlib(args),
-    )
+    beside_peers(args)
+    header = ["", "Detected", "`ibug68`", f"Adapted on {ADAPTING_FACES} faces"]
+    table("Inter-ocular error on 300-W, from our detector", header, detected(args), "detected")
     header = ["Model", "Markup", "Set", "Faces", "Inter-ocular", "Box diagonal", "Over 5%"]
-    header += ["Detected", "Box diagonal, detected", "Loss against the true box"]
-    table("Every markup", header, every_markup(args))
+    header += ["Detected", "Rise from our detector's box"]
+    table("Every markup", header, every_markup(args), "markups")
 
 
 if __name__ == "__main__":
-    start(options(__doc__, ["dlib"]), run)
+    start(options(__doc__, ["dlib", "mediapipe"]), run)

@@ -87,11 +87,13 @@ def run(args: argparse.Namespace) -> None:
                 row = by_visibility(measure(find, merl, markup))
                 visibilities.append([name, f"`{markup}`", *row])
     header = ["Model", "Markup", "Rank correlation", "Mean score", "Share within"]
-    table("Scores against errors, point by point", [*header, "Calibration error"], summaries)
+    table(
+        "Scores against errors, point by point", [*header, "Calibration error"], summaries, "scores"
+    )
     header = ["Model", "Distance", "Scores", "Points", "Mean score", "Share within"]
     table("Calibration, over those markups", header, calibrations)
     header = ["Model", "Markup", "Visible", "Covered", "Hidden by the head"]
-    table("Mean scores on MERL-RAV", header, visibilities)
+    table("Mean scores on MERL-RAV", header, visibilities, "unseen")
 
 
 if __name__ == "__main__":

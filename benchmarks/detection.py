@@ -49,7 +49,7 @@ def rows(args: argparse.Namespace) -> Iterator[list[str]]:
 
 def run(args: argparse.Namespace) -> None:
     header = ["", "Clear faces found", "False faces in 100 groups", "Photos wrongly given a face"]
-    table("Detection with the default options", header, rows(args))
+    table("Detection with the default options", header, rows(args), "rates")
 
 
 if __name__ == "__main__":

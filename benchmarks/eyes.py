@@ -10,6 +10,7 @@ import numpy as np
 from benchmarks import samples as data
 from benchmarks.setting import figure, label, options, percent, start, table
 from mmdvln import Landmarker
+from mmdvln.labels import read_faces
 from mmdvln.scoring.measures import mean_error
 
 EYES = np.arange(36, 48).reshape(2, 6)
@@ -44,10 +45,33 @@ def rows(args: argparse.Namespace) -> Iterator[list[object]]:
         yield row
 
 
+def closed_photos(args: argparse.Namespace) -> Iterator[list[object]]:
+    root = args.data / "closed_eyes"
+    if args.split == "test":
+        paths = sorted((root / "test").iterdir())
+    else:
+        paths = [
+            f.image for f in read_faces(root, "val", ann_file="train.jsonl", val_fraction=0.15)
+        ]
+    for model in args.models:
+        find = Landmarker(model)
+        faces = [face for path in paths for face in find(path, markup="ibug68")[:1]]
+        each = openings(np.array([face.points for face in faces])) < (CLOSED + OPEN) / 2
+        both = mean_error([bool(face.eyes_closed) for face in faces])
+        yield [
+            label(model),
+            f"{len(faces)} of {len(paths)}",
+            percent(each.mean(), 1),
+            percent(both, 1),
+        ]
+
+
 def run(args: argparse.Namespace) -> None:
     each = ["Mean opening", "Read as closed"]
     title = "Visible eyes of 300-W and of MERL-RAV's `frontal`"
-    table(title, ["", "Closed eyes", *each, "Open eyes", *each], rows(args))
+    table(title, ["", "Closed eyes", *each, "Open eyes", *each], rows(args), "labelled")
+    header = ["", "Faces detected", "Eyes read as closed", "`eyes_closed`"]
+    table("Photos in which both eyes are closed", header, closed_photos(args), "closed")
 
 
 if __name__ == "__main__":

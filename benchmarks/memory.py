@@ -47,11 +47,14 @@ def growth(args: argparse.Namespace, stage: Sample, folder: Path) -> Iterator[li
 def run(args: argparse.Namespace) -> None:
     stage = clips.load_stages(args, 1)[0]
     with tempfile.TemporaryDirectory() as folder:
-        table("A 4000 x 3000 JPEG", ["", "Peak, MB"], large_photo(args, stage, Path(folder)))
+        table(
+            "A 4000 x 3000 JPEG", ["", "Peak, MB"], large_photo(args, stage, Path(folder)), "photo"
+        )
         table(
             "Peak memory of `mmdvln predict`, in MB",
             ["Model", "Input", str(args.count), str(10 * args.count), "Growth"],
             growth(args, stage, Path(folder)),
+            "growth",
         )
 
 

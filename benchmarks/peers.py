@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +15,8 @@ from benchmarks.boxes import best_match
 from mmdvln.geometry import tight_box
 
 DLIB_MODEL = Path("/usr/share/dlib/shape_predictor_68_face_landmarks.dat")
+TASK = "face_landmarker.task"
+LANDMARKER, MESH = "Face Landmarker", "Face Mesh"
 
 
 class Dlib:
@@ -90,7 +94,7 @@ class DlibBoxes:
 
 
 class FaceMesh:
-    """MediaPipe's face mesh, following faces or taking each image anew."""
+    """MediaPipe's older face mesh, following faces or taking each image anew."""
 
     def __init__(self, video: bool, faces: int = 1) -> None:
         import mediapipe
@@ -102,9 +106,41 @@ class FaceMesh:
         return self._mesh.process(cv2.cvtColor(image, cv2.COLOR_BGR2RGB)).multi_face_landmarks or []
 
     def points(self, image: np.ndarray) -> list[np.ndarray]:
-        """The face's (468, 2) points in pixels, in a list like ``photo``'s."""
+        """Each face's (K, 2) points in pixels."""
         size = image.shape[1::-1]
-        return [np.array([(p.x, p.y) for p in f.landmark]) * size - 0.5 for f in self.photo(image)]
+        return [
+            np.array([(p.x, p.y) for p in self._list(f)]) * size - 0.5 for f in self.photo(image)
+        ]
+
+    def _list(self, face: Any) -> Any:
+        return face.landmark
+
+
+class FaceLandmarker(FaceMesh):
+    """MediaPipe's Face Landmarker, with its default thresholds and no blendshapes."""
+
+    def __init__(self, model: str | Path, video: bool, faces: int = 1) -> None:
+        import mediapipe
+        from mediapipe.tasks.python import BaseOptions, vision
+
+        if not Path(model).is_file():
+            raise FileNotFoundError(f"{model}: no such file; download it from MediaPipe")
+        mode = vision.RunningMode.VIDEO if video else vision.RunningMode.IMAGE
+        options = vision.FaceLandmarkerOptions(BaseOptions(str(model)), mode, num_faces=faces)
+        task, clock = vision.FaceLandmarker.create_from_options(options), count(0, 33)
+        self._image = partial(mediapipe.Image, mediapipe.ImageFormat.SRGB)
+        self._find = (lambda i: task.detect_for_video(i, next(clock))) if video else task.detect
+
+    def photo(self, image: np.ndarray) -> list[Any]:
+        return self._find(self._image(cv2.cvtColor(image, cv2.COLOR_BGR2RGB))).face_landmarks
+
+    def _list(self, face: Any) -> Any:
+        return face
+
+
+def meshes(data: Path) -> dict[str, Callable[..., FaceMesh]]:
+    """MediaPipe's two models by name. Each takes ``video`` and ``faces``."""
+    return {LANDMARKER: partial(FaceLandmarker, data / TASK), MESH: FaceMesh}
 
 
 def grey(image: np.ndarray) -> np.ndarray:

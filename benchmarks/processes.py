@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from benchmarks.peers import LANDMARKER, TASK
 from benchmarks.setting import label
 
 IMPORTS = "import numpy, cv2, onnxruntime"
@@ -35,7 +36,7 @@ def one_photo(args: argparse.Namespace, photo: Path) -> dict[str, str]:
         programs[f"{label(model)}, `mmdvln predict`"] = predict(model, photo)
     peers = {
         "dlib": ("dlib", f"Dlib({str(args.dlib_model)!r})"),
-        "mediapipe": ("MediaPipe", "FaceMesh(video=False)"),
+        "mediapipe": (LANDMARKER, f"FaceLandmarker({str(args.data / TASK)!r}, video=False)"),
     }
     for name, make in (peers[peer] for peer in args.peers):
         call = f"peers.{make}.photo(cv2.imread({str(photo)!r}))"

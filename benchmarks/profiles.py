@@ -68,12 +68,14 @@ def run(args: argparse.Namespace) -> None:
         "The right `facing` on MERL-RAV",
         ["Model", "Folder", "Faces", "From the true box", "Of those detected", "Mean yaw"],
         ([name, *row] for name, find in models for row in facing(find, merl)),
+        "facing",
     )
     header = ["Model", "Faces", "Error of labelled points", "Hidden points on the face"]
     table(
         "`ibug68` on MERL-RAV's `left` and `right`, by the box diagonal",
         [*header, "Score, visible", "Score, hidden"],
         ([name, *row] for name, find in models for row in in_profile(find, merl)),
+        "ibug68",
     )
     models = [(name, find) for name, find in models if "cfp30" in find.markups]
     table(

@@ -74,7 +74,7 @@ def run(args: argparse.Namespace) -> None:
     header = [""]
     for model in args.models:
         header += [f"{label(model)}, true box", "Detected", "Error of those"]
-    table("Inter-pupil error on 300-W", header + list(args.peers), rows(args))
+    table("Inter-pupil error on 300-W", header + list(args.peers), rows(args), "errors")
 
 
 if __name__ == "__main__":

@@ -98,7 +98,8 @@ def from_detector(find: Landmarker, samples: Sequence[Sample], markup: str) -> l
     for sample in samples:
         faces = find(sample.image, markup=markup)
         known = np.isfinite(sample.points).all(axis=1)
-        index = best_match([geometry.tight_box(face.points[known]) for face in faces], sample.box)
+        shapes = [f.points[known] if len(f.points) == len(known) else f.points for f in faces]
+        index = best_match([geometry.tight_box(shape) for shape in shapes], sample.box)
         matched.append(None if index is None else faces[index])
     return matched
 

@@ -11,16 +11,18 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 import cv2
+import numpy as np
 import onnxruntime
 
 from benchmarks.peers import DLIB_MODEL
+from mmdvln.runtime.model import SHIPPED
 
 
 def options(description: str | None, peers: Sequence[str] = ()) -> argparse.ArgumentParser:
     """A parser with the shared options, and those of the peers that a benchmark compares with."""
     parser = argparse.ArgumentParser(description=description)
     add = parser.add_argument
-    add("--models", nargs="+", default=["fast", "accurate"], help="names or exported files")
+    add("--models", nargs="+", default=SHIPPED, help="names or exported files")
     add("--data", type=Path, default=Path("data"), help="the datasets' folder")
     add("--split", choices=("val", "test"), default="val", help="default: val; tune on no other")
     add("--limit", type=positive, metavar="N", help="use N evenly spaced faces of each set")
@@ -44,9 +46,11 @@ def start(parser: argparse.ArgumentParser, run: Callable[[argparse.Namespace], N
     for thread in os.listdir("/proc/self/task"):  # NumPy's have started already.
         os.sched_setaffinity(int(thread), {core})
     cv2.setNumThreads(1)
-    names = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    about = Path("/proc/cpuinfo").read_text()
+    name = [*re.findall(r"model name\s*: (.*)", about), platform.machine()][0]
     print(
-        f"One core of {[*names, platform.machine()][0]}; Python {platform.python_version()}, "
+        f"<!-- machine -->\nOne core of {name}, {'with' if 'vnni' in about else 'without'} VNNI; "
+        f"Python {platform.python_version()}, "
         f"ONNX Runtime {onnxruntime.__version__}, OpenCV {cv2.__version__}; {args.split} faces."
     )
     try:
@@ -75,8 +79,20 @@ def percent(share: float, digits: int = 2) -> str:
     return figure(100 * share, digits, "%")
 
 
-def table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Print a Markdown table, each row as soon as it is measured."""
-    print(f"\n### {title}\n\n| {' | '.join(header)} |\n|{'---|' * len(header)}")
+def interval(values: np.ndarray, digits: int = 2) -> str:
+    """The mean of some shares in percent, with its 95% interval. NaN is left out."""
+    known = 100 * values[~np.isnan(values)]
+    if len(known) < 2:
+        return "-"
+    reach = 1.96 * known.std(ddof=1) / math.sqrt(len(known))
+    return f"{known.mean():.{digits}f}% ± {reach:.{digits}f}"
+
+
+def table(
+    title: str, header: Sequence[str], rows: Iterable[Sequence[object]], key: str | None = None
+) -> None:
+    """Print a Markdown table, each row as soon as it is measured. The docs know it by ``key``."""
+    mark = f"<!-- {key} -->\n" if key else ""
+    print(f"\n### {title}\n\n{mark}| {' | '.join(header)} |\n|{'---|' * len(header)}")
     for row in rows:
         print(f"| {' | '.join(map(str, row))} |", flush=True)

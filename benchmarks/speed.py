@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks import clips, processes
-from benchmarks.peers import DlibBoxes, FaceMesh, grey
+from benchmarks.peers import LANDMARKER, DlibBoxes, grey, meshes
 from benchmarks.samples import Sample, load, open_dlib
 from benchmarks.setting import figure, label, options, positive, start, table
 from mmdvln import Landmarker, Tracker
@@ -66,7 +66,7 @@ def one_face(args: argparse.Namespace, dlib: DlibBoxes | None) -> None:
     if args.vgg:
         rows.append(["VGG-A, as the paper reports it", "-", "-", str(PAPER_FACES_A_SECOND), "-"])
     header = ["", "ms", "Range", "Faces a second", "Speed over dlib"]
-    table("One face: image and box to points", header, rows)
+    table("One face: image and box to points", header, rows, "face")
 
 
 def whole_photo(args: argparse.Namespace, dlib: DlibBoxes | None, photos: list[Sample]) -> None:
@@ -74,7 +74,8 @@ def whole_photo(args: argparse.Namespace, dlib: DlibBoxes | None, photos: list[S
     if dlib:
         finders["dlib"] = dlib.dlib.photo
     if "mediapipe" in args.peers:
-        finders["MediaPipe, one face at most"] = FaceMesh(video=False).photo
+        for name, make in meshes(args.data).items():
+            finders[f"{name}, one face at most"] = make(video=False).photo
     calls = {name: [partial(find, s.image) for s in photos] for name, find in finders.items()}
     rows = speeds(race(calls, args.rounds), "dlib")
     counts = [sum(len(call()) for call in each) for each in calls.values()]
@@ -82,6 +83,7 @@ def whole_photo(args: argparse.Namespace, dlib: DlibBoxes | None, photos: list[S
         f"A whole 640 px photo, detection included, over {len(photos)} photos",
         ["", "ms", "Range", "Photos a second", "Speed over dlib", "Faces found"],
         ([*row, count] for row, count in zip(rows, counts, strict=True)),
+        "photo",
     )
 
 
@@ -89,22 +91,26 @@ def tracked_frame(args: argparse.Namespace) -> None:
     # Each clip runs forth and back, so that it repeats without a cut.
     views = clips.views("sway", 30)
     films = [list(clips.frames(s, views + views[::-1])) for s in clips.load_stages(args, 4)[:4]]
-    makers: dict[str, Callable[[], Callable[[np.ndarray], Any]]] = {
-        label(model): partial(Tracker, Landmarker(model, max_faces=1)) for model in args.models
-    }
+    makers: dict[str, Callable[[], Callable[[np.ndarray], Any]]] = {}
+    for model in args.models:
+        find = Landmarker(model, max_faces=1)
+        for markup in (name for name in ("ibug68", "mesh478") if name in find.markups):
+            makers[f"{label(model)}, `{markup}`"] = partial(Tracker, find, markup)
     if "mediapipe" in args.peers:
-        makers["MediaPipe"] = lambda: FaceMesh(video=True).photo
+        for name, mesh in meshes(args.data).items():
+            makers[name] = partial(lambda make: make(video=True).photo, mesh)
     calls: dict[str, list[Callable[[], Any]]] = {name: [] for name in makers}
     for name, make in makers.items():
         for film in films:
             follower = make()
             calls[name] += [partial(follower, frame) for frame in film]
-    rows = speeds(race(calls, args.rounds), "MediaPipe")
+    rows = speeds(race(calls, args.rounds), LANDMARKER)
     counts = [figure(float(np.mean([len(call()) for call in each]))) for each in calls.values()]
     table(
         "A tracked 640 x 480 frame, one face, the detector's checks included",
-        ["", "ms", "Range", "Frames a second", "Speed over MediaPipe", "Faces a frame"],
+        ["", "ms", "Range", "Frames a second", f"Speed over {LANDMARKER}", "Faces a frame"],
         ([*row, count] for row, count in zip(rows, counts, strict=True)),
+        "frame",
     )
 
 
@@ -122,6 +128,7 @@ def start_up(args: argparse.Namespace, photo: Sample) -> None:
             [name, figure(float(np.median(own)), 0), figure(float(np.median(own / times[floor])))]
             for name, own in times.items()
         ),
+        "start",
     )
 
 

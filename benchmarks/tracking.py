@@ -12,7 +12,7 @@ import numpy as np
 
 from benchmarks import clips
 from benchmarks.boxes import best_match
-from benchmarks.peers import FaceMesh
+from benchmarks.peers import FaceMesh, meshes
 from benchmarks.setting import half, label, options, percent, start, table
 from mmdvln import Landmarker, Tracker
 from mmdvln.geometry import tight_box
@@ -41,9 +41,9 @@ def _ours(find: Landmarker) -> Follower:
     return lambda frame: {face.id or 0: face.points for face in track(frame)}
 
 
-def _mesh() -> Follower:
+def _mesh(make: Callable[..., FaceMesh]) -> Follower:
     """MediaPipe gives no ids, so a face's place in its list stands for one."""
-    mesh = FaceMesh(video=True, faces=2)
+    mesh = make(video=True, faces=2)
     return lambda frame: dict(enumerate(mesh.points(frame)))
 
 
@@ -123,14 +123,16 @@ def run(args: argparse.Namespace) -> None:
         label(model): partial(_ours, Landmarker(model)) for model in args.models
     }
     if "mediapipe" in args.peers:
-        makers["MediaPipe"] = _mesh
+        makers |= {name: partial(_mesh, make) for name, make in meshes(args.data).items()}
     stages, paths = clips.load_stages(args, 20), half((args.data / "videos").iterdir(), args)
     header = ["Clip", "", "Ids passed on", "People given a new id", "Faces in empty frames"]
-    table(f"Composed clips, {len(stages)} of each", header, composed(makers, stages))
+    table(f"Composed clips, {len(stages)} of each", header, composed(makers, stages), "composed")
     header = ["", "Frames found", "Further ids", "Jitter"]
-    table(f"{len(paths)} real clips of one person", header, real(makers, paths))
+    table(f"{len(paths)} real clips of one person", header, real(makers, paths), "real")
     counted = [path for path in paths if path.stem in BLINKS]
-    table("Blinks", ["", "Model-labelled", *map(label, args.models)], blinks(args, counted))
+    table(
+        "Blinks", ["", "Model-labelled", *map(label, args.models)], blinks(args, counted), "blinks"
+    )
 
 
 if __name__ == "__main__":

@@ -12,7 +12,8 @@ import numpy as np
 from benchmarks import clips
 from benchmarks.boxes import best_match
 from benchmarks.eyes import openings
-from benchmarks.peers import DlibBoxes, FaceMesh
+from benchmarks.mapping import MappedMesh, open_mapped
+from benchmarks.peers import DlibBoxes, FaceMesh, meshes
 from benchmarks.samples import Sample, open_dlib
 from benchmarks.setting import figure, label, options, percent, start, table
 from mmdvln import Landmarker, Tracker
@@ -37,9 +38,9 @@ def _dlib(boxes: DlibBoxes, detecting: bool) -> Follower:
     return lambda frame, truth: [dlib.points(frame, boxes.typical(truth))]
 
 
-def _mesh() -> Follower:
-    mesh = FaceMesh(video=True)
-    return lambda frame, _: mesh.points(frame)
+def _mesh(make: Callable[..., FaceMesh], mapped: MappedMesh) -> Follower:
+    mesh = make(video=True)
+    return lambda frame, _: [mapped.ibug68(points) for points in mesh.points(frame)]
 
 
 def contestants(args: argparse.Namespace) -> dict[str, Callable[[], Follower]]:
@@ -48,12 +49,14 @@ def contestants(args: argparse.Namespace) -> dict[str, Callable[[], Follower]]:
     for model in args.models:
         find = Landmarker(model)
         for smoothing in args.smoothing:
-            makers[f"{label(model)}, smoothing {smoothing:g}"] = partial(_ours, find, smoothing)
+            name = label(model) + (f", smoothing {smoothing:g}" if smoothing != 1 else "")
+            makers[name] = partial(_ours, find, smoothing)
     if dlib := open_dlib(args):
         makers["dlib"] = partial(_dlib, dlib, True)
         makers["dlib, given the motion"] = partial(_dlib, dlib, False)
     if "mediapipe" in args.peers:
-        makers["MediaPipe"] = _mesh
+        for name, make in meshes(args.data).items():
+            makers[name] = partial(_mesh, make, open_mapped(make, args.data))
     return makers
 
 
@@ -104,9 +107,7 @@ def steadiness(
             (size,) = face_sizes(stage.points[None], stage.label.markup, "inter_pupil")
             for name, make in makers.items():
                 track = follow(make(), stage, frames, views)[SETTLING:]
-                error = np.nan
-                if track.shape[1:] == stage.points.shape:
-                    error = mean_error(np.linalg.norm(track - stage.points, axis=2))
+                error = mean_error(np.linalg.norm(track - stage.points, axis=2))
                 delay, found = lag(track, views[SETTLING:]), np.isfinite(track).mean()
                 results[name].append((jitter(track) / size, delay, error / size, found))
         # Medians, so that one face on which a contestant fails does not decide its figure.
@@ -126,8 +127,7 @@ def blinks(
         frames = list(clips.frames(stage, views, BLINK))
         for name, make in makers.items():
             track = follow(make(), stage, frames, views)
-            if track.shape[1:] == stage.points.shape:
-                results[name].append(openings(track[BLINK.start - 1 :]).mean(axis=1))
+            results[name].append(openings(track[BLINK.start - 1 :]).mean(axis=1))
     for name, rows in results.items():
         yield [name, *(figure(mean_error(column), 3) for column in np.transpose(rows))]
 
@@ -138,12 +138,13 @@ def run(args: argparse.Namespace) -> None:
         f"Jitter and error by the inter-pupil distance: the median of {len(stages)} clips",
         ["Motion", "", "Jitter", "Over the steadier dlib", "Lag, frames", "Error", "Frames found"],
         steadiness(makers, stages),
+        "jitter",
     )
     header = ["", "Before", "Shut 1", "Shut 2", "Shut 3", "After 1", "After 2"]
-    table("The eyes' opening through a three-frame blink", header, blinks(makers, stages))
+    table("The eyes' opening through a three-frame blink", header, blinks(makers, stages), "blink")
 
 
 if __name__ == "__main__":
     parser = options(__doc__, ["dlib", "mediapipe"])
-    parser.add_argument("--smoothing", type=float, nargs="+", default=[0, 1], help="default: 0 1")
+    parser.add_argument("--smoothing", type=float, nargs="+", default=[1], help="default: 1")
     start(parser, run)
