@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from benchmarks import clips, detection, robustness, tracking, video
+from benchmarks import clips, detection, fairface, pose, robustness, tracking, video
 from benchmarks.boxes import best_match
 from benchmarks.eyes import openings
 from benchmarks.samples import Sample, errors
+from benchmarks.setting import interval
 from mmdvln.formats import LabelledFace
 from mmdvln.geometry import tight_box
 from mmdvln.markups import get_markup
@@ -103,3 +104,24 @@ def test_wobble_ignores_rigid_motion():
     track = np.array([dots.truth(9 * t * t, 0, 100 + t * t, 3 * t * t) for t in range(9)])
     assert tracking.wobble(track) < 1e-9
     assert tracking.wobble(track + np.random.default_rng(0).normal(0, 1, track.shape)) > 0.01
+
+
+def test_gaze_is_the_pupils_place_between_the_corners_at_any_roll():
+    markup, points = get_markup("wflw98"), np.zeros((98, 2))
+    points[60:68, 0], points[68:76, 0] = np.linspace(0, 10, 8), np.linspace(20, 30, 8)
+    points[96:] = (2, 1), (27, -1)
+    assert_allclose(fairface.gaze(points @ [[0.6, 0.8], [-0.8, 0.6]], markup), [0.2, 0.7])
+
+
+def test_a_bias_of_each_eye_is_no_correlation():
+    one, other = np.random.default_rng(0).normal(0, 0.02, (2, 500, 2)) + (0.4, 0.6)
+    assert abs(fairface.correlation(one, other)) < 0.1
+    assert fairface.correlation(one, 2 * one) == pytest.approx(1)
+
+
+def test_angles_differ_the_shorter_way_round():
+    assert_allclose(pose.misses(np.array([179, -10]), np.array([-179, 5])), [2, 15])
+
+
+def test_an_interval_is_two_standard_errors():
+    assert interval(np.array([0.04, 0.06, np.nan] * 50)) == "5.00% ± 0.20"
