@@ -58,7 +58,7 @@ val_dataloader = dict(
     )
 )
 test_dataloader = dict(dataset=dict(datasets=[dict(mesh, ann_file="test.jsonl")]))
-train_cfg = dict(max_iters=32000, val_interval=2000)
+train_cfg = dict(max_iters=20000, val_interval=2000)
 default_hooks = dict(logger=dict(interval=100), checkpoint=dict(interval=500))
 model_card = dict(
     name="open",
