@@ -25,6 +25,7 @@ model = dict(
         lambdas=dict(ibug68=0.5, mesh478=0.5, mtfl5=0.02),
         part_weights={f"{side}_{k}": v for side in ("left", "right") for k, v in eyes.items()},
         most_points=dict(mesh478=96),
+        eye_weight=0.7,
         depth=["mesh478"],
         quality=True,
     ),
@@ -37,7 +38,7 @@ train_dataloader = dict(
         pipeline=[
             dict(type="LoadFace"),
             dict(type="RandomMirror"),
-            dict(type="CloseEyes", prob=0.12),
+            dict(type="CloseEyes", prob=0.12, ajar=0.2),
             dict(type="TurnHead", prob=0.3),
             dict(type="DeriveMarkups"),
             dict(type="RandomCropFace", trim=0.1),

@@ -29,10 +29,12 @@ class CloseEyes(BaseTransform):
         prob: The chance for a face. One in five of those only winks.
         closed: The names of sets in which all eyes are closed. Models label such eyes ajar, so
             there the lids' points are brought together and the pixels stay.
+        ajar: The same for any ``mesh478`` eye whose height over its width is under this, and the
+            more the narrower it is.
     """
 
-    def __init__(self, prob: float = 0.05, closed: Sequence[str] = ()) -> None:
-        self.prob, self.closed = prob, closed
+    def __init__(self, prob: float = 0.05, closed: Sequence[str] = (), ajar: float = 0.0) -> None:
+        self.prob, self.closed, self.ajar = prob, closed, ajar
 
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:
         labels = {"keypoints": (sample_markup(results),)}
@@ -40,6 +42,8 @@ class CloseEyes(BaseTransform):
             labels["pseudo_labels"] = results["pseudo_table"].markups
         if results.get("dataset_name") in self.closed:
             return results | {key: _shut(results[key], labels[key]) for key in labels}
+        if self.ajar and sample_markup(results).name == "mesh478":
+            results["keypoints"] = _shut(results["keypoints"], labels["keypoints"], self.ajar)
         rng, parts = sample_rng(results), sample_markup(results).parts
         eyes = [list(parts.get(name, ())) for name in ("left_eye", "right_eye")]
         if rng.random() >= self.prob or not all(
@@ -58,14 +62,18 @@ class CloseEyes(BaseTransform):
         return results
 
 
-def _shut(points: np.ndarray, markups: Sequence[Markup]) -> np.ndarray:
-    """These markups' points, one after another, with each eye's upper lid on its lower one."""
+def _shut(points: np.ndarray, markups: Sequence[Markup], ajar: float = 0.0) -> np.ndarray:
+    """These markups' points, one after another, with all eyes shut, or those under ``ajar``."""
     shut, start = points.reshape(-1, 2).copy(), 0
     for markup in markups:
         for name in ("left_eye", "right_eye"):
             eye = start + np.array(markup.parts.get(name, ()), int)
             if len(eye) >= 6 and np.isfinite(shut[eye]).all():
-                shut[eye] = _Lid(shut[eye], _SHUT).move(shut[eye])
+                lid = _Lid(shut[eye], _SHUT)
+                if ajar:
+                    lid.closure = min(1 - ((lid.lower - lid.upper) / lid.width / ajar) ** 2, _SHUT)
+                if lid.closure > 0:
+                    shut[eye] = lid.move(shut[eye])
         start += markup.num_points
     return shut.reshape(points.shape)
 

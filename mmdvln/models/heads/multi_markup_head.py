@@ -22,6 +22,7 @@ from mmdvln.models.heads.markup_head import MarkupHead, resolve
 from mmdvln.models.heads.readouts import READOUTS, Reading, map_cross_entropy
 from mmdvln.models.heads.regressor import Regressor, read_definition
 from mmdvln.models.heads.whole_face import WholeFace
+from mmdvln.models.losses import part_shape_loss
 
 _MIRROR_OFFSET_SCALE = 0.02
 
@@ -53,6 +54,8 @@ class MultiMarkupRegressionHead(MarkupHead):
         part_weights: Weights in the loss for parts by name, in every markup that has them.
         most_points: By markup, how many of its points a step on a CPU trains, drawn by their
             weights. A dense markup otherwise costs more than a small backbone.
+        eye_weight: The weight of a loss on each eye's shape, its iris included, apart from its
+            place. Blinks and the gaze move points by less than their usual error.
     """
 
     def __init__(
@@ -73,6 +76,7 @@ class MultiMarkupRegressionHead(MarkupHead):
         quality: bool = False,
         part_weights: Mapping[str, float] | None = None,
         most_points: Mapping[str, int] | None = None,
+        eye_weight: float = 0.0,
     ) -> None:
         super().__init__(init_cfg)
         if readout not in READOUTS:
@@ -96,7 +100,7 @@ class MultiMarkupRegressionHead(MarkupHead):
         self.whole_face = WholeFace(in_channels, counts, quality) if depth or quality else None
         self.loss_module = MODELS.build(loss or {"type": "ShapeNormLoss"})
         self.map_weight, self.score_weight = map_weight, score_weight
-        self.score_distance = score_distance
+        self.score_distance, self.eye_weight = score_distance, eye_weight
 
     @property
     def table(self) -> MarkupTable:  # type: ignore[override]
@@ -239,6 +243,9 @@ class MultiMarkupRegressionHead(MarkupHead):
                 losses[f"loss_{name}"] = share * value
                 distances = error.detach().norm(dim=2) / diagonals[:, None]
                 extra = extra + share * self._map_and_score_loss(reading, labels, distances)
+                if self.eye_weight:
+                    eyes = regressor.eyes[:, points] * (labels.weights[:, None] > 0)
+                    extra = extra + share * self.eye_weight * part_shape_loss(error, eyes)
                 error_sums[faces] += (distances * (labels.scoring > 0)).sum(1)
                 counts[faces] += (labels.scoring > 0).sum(1)
         if self.whole_face:

@@ -23,12 +23,14 @@ class Regressor(nn.Module):
         calibration: The slope and intercept that turn score logits into chances.
         definition: The markup as UTF-8 JSON, which so travels in every checkpoint.
         emphasis: ``(K,)``, each point's weight in the loss. Their mean is 1.
+        eyes: ``(2, K)``, 1 for each eye's outline, iris and pupil.
         untrained: Whether a checkpoint was loaded that lacked this regressor.
     """
 
     calibration: Tensor
     definition: Tensor
     emphasis: Tensor
+    eyes: Tensor
 
     def __init__(
         self,
@@ -52,6 +54,11 @@ class Regressor(nn.Module):
         for part, weight in (part_weights or {}).items():
             emphasis[list(markup.parts.get(part, ()))] = weight
         self.register_buffer("emphasis", emphasis / emphasis.mean(), persistent=False)
+        eyes = torch.zeros(2, count)
+        for eye, side in zip(eyes, ("left", "right"), strict=True):
+            for part in ("eye", "iris", "pupil"):
+                eye[list(markup.parts.get(f"{side}_{part}", ()))] = 1
+        self.register_buffer("eyes", eyes, persistent=False)
 
     def _load_from_state_dict(self, state: dict[str, Tensor], prefix: str, *args: Any) -> None:  # type: ignore[override]
         self.untrained = f"{prefix}weight" not in state
