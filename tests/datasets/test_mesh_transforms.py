@@ -136,3 +136,14 @@ def test_a_turned_head_drops_the_labels_that_it_cannot_turn():
     turned = TurnHead(1)(DeriveMarkups()(sample(posed(30))))
     targets = Targets.gather([PackFace()(CropFace(64)(turned))["data_samples"]])
     assert targets.of(MESH).weights.all() and not targets.of(get_markup("ibug68")).weights.any()
+
+
+@pytest.mark.parametrize(("opening", "wanted"), [(0.3, 0.3), (0.15, 0.084), (0.06, 0.009)])
+def test_only_eyes_that_are_nearly_shut_are_closed_further(opening, wanted):
+    results, eye = sample(posed()), list(MESH.parts["right_eye"])
+    turns = np.linspace(0, 2 * np.pi, len(eye), endpoint=False)
+    results["keypoints"][0, eye] = 80 + 15 * np.column_stack(
+        [np.cos(turns), opening * np.sin(turns) * abs(np.sin(turns))]
+    )
+    corner, lower, other, upper = CloseEyes(0, ajar=0.2)(results)["keypoints"][0, eye[::4]]
+    assert (lower - upper)[1] / (corner - other)[0] == pytest.approx(wanted, abs=0.002)

@@ -84,7 +84,7 @@ def test_one_regression_network_learns_two_markups_and_exports(tmp_path, capsys)
 
 
 def test_one_heatmap_network_learns_two_bodies_and_exports(tmp_path):
-    path = small(EXAMPLES / "multi_markup_body.py", tmp_path, epochs=20, size=(48, 64))
+    path = small(EXAMPLES / "multi_markup_body.py", tmp_path, epochs=32, size=(48, 64))
     figures, best = by_host_scripts(path)
     assert figures["coco/AP .5"] > 0.9
 

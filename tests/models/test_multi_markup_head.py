@@ -119,3 +119,18 @@ def test_a_markup_that_the_head_lacks_is_named():
         build(head(in_channels=8)).loss([torch.randn(1, 8)], [labelled("wflw98")])
     with pytest.raises(ValueError, match="lambdas names .*ibug"):
         build(head(in_channels=8, lambdas=dict(ibug=1)))
+
+
+def test_the_eyes_loss_sees_a_lid_and_not_an_eye_that_is_off_as_a_whole():
+    model = build(head(["ibug68"], eye_weight=1, **COORDINATES_ONLY))
+    features = [torch.zeros(1, 8)]  # Every point is then at the crop's centre.
+
+    def loss(moved, weights=None):
+        points = torch.full((68, 2), 0.5)
+        points[moved, 1] += 0.06
+        return model.loss(features, [labelled("ibug68", points, weights)])["loss_aux"].item()
+
+    assert loss([8, *range(36, 42)]) == pytest.approx(0, abs=1e-6)
+    # Two points lie 0.04 from that eye's centre and four 0.02, and the other eye is right.
+    assert loss([37, 38]) == pytest.approx((2 * 0.04 + 4 * 0.02) / 12)
+    assert loss([37], (torch.arange(68) != 37).float()) == pytest.approx(0, abs=1e-6)
