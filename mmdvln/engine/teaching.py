@@ -41,7 +41,7 @@ def teach(
     """Write ``<set>.npz`` under ``out`` for each of the teacher's training sets.
 
     Profile markups are left out, as most faces are not profiles. Where a face's own markup has
-    pupils, they stand in for the teacher's.
+    pupils, they stand in for the teacher's; beside a set with irises, no face gets the teacher's.
 
     Args:
         tolerance: A markup is left out for a face whose views lie further than this from their
@@ -61,13 +61,15 @@ def teach(
         raise ValueError("The teacher has no markup of whole faces with a flip map")
     tested = TRANSFORMS.build(next(nodes(config.test_dataloader, "CropFace")))
     bare = {"cache_mb": 0, "pseudo_labels": None, "taught": None, "pipeline": ()}
-    for part in DATASETS.build({**(student or config).train_dataloader.dataset, **bare}).datasets:
+    parts = DATASETS.build({**(student or config).train_dataloader.dataset, **bare}).datasets
+    gaze_known = any("left_iris" in part.markup.parts for part in parts)
+    for part in parts:
         earlier = _read_other(other / f"{part.name}.npz", part, table) if other else None
         faces = _Views(part, tested, _VIEWS[: views // 2])
         loader = DataLoader(faces, _BATCH, num_workers=config.train_dataloader.num_workers)
         labels = np.concatenate([_label(model, table, tolerance, *batch) for batch in loader])
         labels = labels if earlier is None else (labels + earlier) / 2
-        _take_pupils(labels, table, part)
+        _take_pupils(labels, table, part, gaze_known)
         write_pseudo_labels(out / f"{part.name}.npz", part.keys, table, labels)
         doubted = {name: np.isnan(labels[:, rows.start, 0]) for name, rows in table.rows.items()}
         shares = ", ".join(f"{name} {mask.mean():.1%}" for name, mask in doubted.items())
@@ -81,15 +83,20 @@ def _read_other(path: Path, part: FaceDataset, table: MarkupTable) -> np.ndarray
     return labels
 
 
-def _take_pupils(labels: np.ndarray, table: MarkupTable, part: FaceDataset) -> None:
-    """A teacher that saw few faces look aside leaves the pupils in the middle of the eye."""
+def _take_pupils(labels: np.ndarray, table: MarkupTable, part: FaceDataset, only: bool) -> None:
+    """A teacher that saw few faces look aside leaves the pupils in the middle of the eye.
+
+    Args:
+        only: Whether faces without pupils of their own get none.
+    """
     for name in ("left_pupil", "right_pupil"):
+        rows = [table.rows[m.name].start + i for m in table.markups for i in m.parts.get(name, ())]
         if own := list(part.markup.parts.get(name, ())):
-            pupils = np.array([face.points[own].mean(axis=0) for face in part.faces])
-            for markup in table.markups:
-                for index in markup.parts.get(name, ()):
-                    taught = labels[:, table.rows[markup.name].start + index]
-                    np.copyto(taught, pupils, where=np.isfinite(taught + pupils))
+            pupils = np.array([[face.points[own].mean(axis=0)] for face in part.faces])
+            taught = labels[:, rows]
+            labels[:, rows] = np.where(np.isfinite(taught + pupils), pupils, taught)
+        elif only:
+            labels[:, rows] = np.nan
 
 
 class _Views(Dataset):

@@ -75,3 +75,8 @@ def test_two_teachers_label_a_students_set_and_take_its_pupils(drawn, tmp_path, 
         labels(1, "both", other=tmp_path / "first"), (first + second) / 2, atol=1e-3
     )
     np.testing.assert_array_equal(first[:, 68 + 97], [face.points[8] for face in dataset.faces])
+
+    irises = replace(gazing, name="irises", parts={"left_iris": (7, 9), "left_pupil": (8,)})
+    sets = [dict(sets[0], relabel=None), dict(sets[0], relabel=irises.to_dict(), name="irises")]
+    student.train_dataloader.dataset.datasets = sets
+    assert np.flatnonzero(np.isnan(labels(0, "third")).any((0, 2))).tolist() == [68 + 96, 68 + 97]
