@@ -22,7 +22,7 @@ from mmdvln.markups import Markup
 from mmdvln.media import write_image
 from mmdvln.runtime import query
 from mmdvln.runtime.detector import Detector
-from tests.deploy.models import arbiter, photo, untrained
+from tests.deploy.models import MARKUPS, arbiter, photo, untrained
 from tests.labelling.heads import painted, posed, write_set
 from tests.running import quick
 
@@ -131,3 +131,21 @@ def test_weights_from_before_a_head_had_extras_export_without_them(tmp_path):
     older = untrained(config)
     config.model.head.update(depth=["lapa106"], quality=True)
     assert export(config, older, tmp_path / "a.onnx").info.outputs == ["points", "scores", "mirror"]
+
+
+def test_one_config_opens_weights_with_and_without_an_optional_markup(tmp_path):
+    config = arbiter(tmp_path)
+    older = untrained(config)
+    head = dict(depth=["mesh478"], optional=["mesh478"], quality=True)
+    config.model.head.update(head, markups=[*MARKUPS, "mesh478"])
+    info = export(config, older, tmp_path / "a.onnx", weights_out=tmp_path / "a.safetensors").info
+    assert [markup.name for markup in info.markups] == MARKUPS
+    # Saved again, the layers that were never trained must not pass for trained ones.
+    again = export(config, tmp_path / "a.safetensors", tmp_path / "b.onnx").info
+    assert info.outputs == again.outputs == ["points", "scores", "mirror"]
+
+    newer = untrained(config)
+    assert export(config, newer, tmp_path / "c.onnx").info.depth == ("mesh478",)
+    config.model.head.markups = MARKUPS
+    info = export(config, newer, tmp_path / "d.onnx").info
+    assert info.quality and not info.depth

@@ -56,6 +56,8 @@ class MultiMarkupRegressionHead(MarkupHead):
             weights. A dense markup otherwise costs more than a small backbone.
         eye_weight: The weight of a loss on each eye's shape, its iris included, apart from its
             place. Blinks and the gaze move points by less than their usual error.
+        optional: The markups that the head does without if a loaded checkpoint lacks them, or if
+            ``markups`` leaves them out. One config then opens weights with and without them.
     """
 
     def __init__(
@@ -77,6 +79,7 @@ class MultiMarkupRegressionHead(MarkupHead):
         part_weights: Mapping[str, float] | None = None,
         most_points: Mapping[str, int] | None = None,
         eye_weight: float = 0.0,
+        optional: Sequence[str] = (),
     ) -> None:
         super().__init__(init_cfg)
         if readout not in READOUTS:
@@ -90,7 +93,8 @@ class MultiMarkupRegressionHead(MarkupHead):
         self.regressors: Any = nn.ModuleDict()
         for markup in filter(None, found):
             self._add(markup)
-        self.lambdas = dict(lambdas or {})
+        self.lambdas, self._optional = dict(lambdas or {}), set(optional)
+        depth = [name for name in depth if name in self.regressors or name not in optional]
         named: dict[str, Iterable[str]] = {"depth": depth}
         named |= {} if self._awaited else {"lambdas": self.lambdas, "most_points": self.most_points}
         for key, names in named.items():
@@ -293,6 +297,9 @@ class MultiMarkupRegressionHead(MarkupHead):
                         self._add(markup)
             self.to(next(self.parameters()).device)
             self._awaited = []
+        for name in self._optional & set(self.regressors):
+            if f"{prefix}regressors.{name}.weight" not in state:
+                del self.regressors[name]
         super()._load_from_state_dict(state, prefix, *args)
 
 

@@ -90,6 +90,15 @@ class WholeFace(nn.Module):
                 biases.append(self.hidden.weight.new_zeros(markup.num_points))
         return torch.cat(weights), torch.cat(biases)
 
+    def _save_to_state_dict(self, state: dict[str, Tensor], prefix: str, *args: Any) -> None:  # type: ignore[override]
+        """A CD-Net's checkpoint holds these weights too, without having trained them."""
+        super()._save_to_state_dict(state, prefix, *args)
+        if self.untrained:
+            state[f"{prefix}untrained"] = torch.ones(1)
+
     def _load_from_state_dict(self, state: dict[str, Tensor], prefix: str, *args: Any) -> None:  # type: ignore[override]
-        self.untrained = any(key not in state for key in self.state_dict(prefix=prefix))
+        marked = state.pop(f"{prefix}untrained", None) is not None
+        self.untrained = marked or any(
+            prefix + key not in state for key, _ in self.named_parameters()
+        )
         super()._load_from_state_dict(state, prefix, *args)
