@@ -18,7 +18,7 @@ from mmdvln.engine.divergence import check_loss
 from mmdvln.engine.graph import GraphedStep
 from mmdvln.models import DANet
 
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # from glibc's malloc.h
 
 
 @LOOPS.register_module()
@@ -92,5 +92,5 @@ def _keep_freed_memory() -> None:
     """Stop glibc from handing each step's tensors back, only to fault them in page by page."""
     if platform.libc_ver()[0] == "glibc":
         mallopt = ctypes.CDLL(None).mallopt
-        mallopt(_M_MMAP_THRESHOLD, 32 << 20)  # the most that it accepts
-        mallopt(_M_TRIM_THRESHOLD, 1 << 30)
+        mallopt(_M_MMAP_MAX, 0)  # A block that has its own mapping is always handed back.
+        mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
