@@ -12,6 +12,7 @@ from mmdvln.geometry import Placement
 from mmdvln.runtime.boxes import FindBoxes, ask
 from mmdvln.runtime.detector import Detector, same_face
 from mmdvln.runtime.locator import Locator
+from mmdvln.runtime.pose import Pose
 from mmdvln.runtime.query import Estimate
 
 # A detection's evidence is its score plus this much of its fit's quality.
@@ -21,6 +22,7 @@ _QUALITY_WEIGHT = 0.55
 _FIRST_MARGIN, _MARGIN = 0.34, 0.22
 SURE = 0.75  # With this confidence a fit needs no second opinion.
 _SURE_SCORE = 0.88  # Nor does a detection with this score, so a weak model still gets its faces.
+_PROFILE = 50.0  # Beyond this yaw the detector often misses a face in a small crop.
 _ALL = 1 << 30
 
 
@@ -91,7 +93,12 @@ class Finder:
 
     def _convinces(self, image: np.ndarray, face: Found) -> bool:
         """Whether a face shows that the image has people in it."""
-        if self.locator.query.confidence(face.estimate) >= SURE:
+        query, fit, score = self.locator.query, face.estimate, face.score or 0.0
+        if query.confidence(fit) >= SURE:
             return True
-        score = ((face.score or 0.0) + self.detector.confirm(image, face.place)) / 2
-        return self.passes(face.estimate, score, _FIRST_MARGIN)
+        rotation = query.rotation(fit.points, fit.scores)
+        in_profile = rotation is not None and abs(Pose.from_rotation(rotation).yaw) > _PROFILE
+        if in_profile and self.passes(fit, score, _FIRST_MARGIN):
+            return True
+        score = (score + self.detector.confirm(image, face.place)) / 2
+        return self.passes(fit, score, _FIRST_MARGIN)

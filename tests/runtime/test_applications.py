@@ -129,6 +129,14 @@ def test_groups_are_found_and_animals_are_not(fast, real_data):
         assert fast(real_data / "no_people" / f"{name}.jpg") == []
 
 
+@pytest.mark.parametrize(
+    ("name", "facing"),
+    [("left/trainset/image02598", "right"), ("right/trainset/image01671", "left")],
+)
+def test_a_lone_profile_is_found(fast, real_data, name, facing):
+    assert [face.facing for face in fast(real_data / f"merl_rav/{name}.jpg")] == [facing]
+
+
 @pytest.mark.parametrize("story", clips.STORIES)
 def test_ids_stay_with_their_people(fast, real_data, story):
     first, second = (clips.stage(sample) for sample in load(real_data / "300w", "val", 20)[:2])
