@@ -280,6 +280,7 @@ class Tracker:
         covered = any(_overlap(new, other) for other in self._tracks)
         likeness = {}
         for old in self._lost:
+            self._mark_hidden(old)  # It may have been lost in this very frame.
             reach = min(_REACH + _DRIFT * (self._frame - old.last_seen), _FURTHEST)
             alike = old.likeness(new.look)
             near = new.placement.near(old.placement, _FURTHEST if old.hidden else reach)
@@ -294,8 +295,11 @@ class Tracker:
         if measured is not None and (eyes := self._query.outlines.measure_eyes(measured)):
             track.blinks.add(eyes, self._time)
 
+    def _mark_hidden(self, lost: _Track) -> None:
+        lost.hidden = lost.hidden or any(_overlap(lost, other) for other in self._tracks)
+
     def _remembers(self, track: _Track) -> bool:
-        track.hidden = track.hidden or any(_overlap(track, other) for other in self._tracks)
+        self._mark_hidden(track)
         memory = self.memory * (_HIDDEN_MEMORY if track.hidden else 1)
         return self._frame - track.last_seen <= memory + 1
 
