@@ -271,6 +271,8 @@ class Tracker:
             if old := self._returning(track):
                 self._lost.remove(old)
                 track.id, track.blinks, track.own_look = old.id, old.blinks, old.own_look
+            elif score is not None and self._too_covered_to_tell(track):
+                continue
             else:
                 self._next_id += 1
             self._keep(track, estimate.points)
@@ -287,6 +289,14 @@ class Tracker:
             if near and alike >= (_HALF_HIDDEN if old.hidden and covered else 0):
                 likeness[old] = alike
         return max(likeness, key=likeness.__getitem__, default=None)
+
+    def _too_covered_to_tell(self, new: _Track) -> bool:
+        """Whether a face may be a hidden one, of which more will show in a few frames."""
+        return (
+            any(old.hidden and new.placement.near(old.placement, _FURTHEST) for old in self._lost)
+            and any(_overlap(new, other) for other in self._tracks)
+            and not self._query.reaches(new.estimate, SURE)
+        )
 
     def _keep(self, track: _Track, measured: np.ndarray | None) -> None:
         """Go on following a face. Blinks are told from points that no smoothing has touched."""
