@@ -34,7 +34,7 @@ IMAGE, BOX = painted(SHAPE), tight_box(SHAPE[:, :2])
 def made(tmp_path_factory):
     folder = tmp_path_factory.mktemp("open")
     write_set(folder / "data/fairface", "train", 200)
-    options = dict(train_cfg__max_iters=250, train_dataloader__batch_size=16)
+    options = dict(train_cfg__max_iters=450, train_dataloader__batch_size=16)
     options |= dict(model__backbone__channels=(16, 24, 32, 32), codec__input_size=(64, 64))
     with contextlib.chdir(folder):
         config = quick("shipped/open", folder / "work", **options)
@@ -89,8 +89,7 @@ def test_depth_is_in_the_images_pixels_and_only_the_mesh_has_it(made):
 
 def test_quality_tells_a_face_from_none(made):
     find = Landmarker(made[0])
-    blank, face = (find(image, [BOX])[0].quality for image in (np.zeros_like(IMAGE), IMAGE))
-    assert blank < 0.8 * face  # So short a run gives up to 0.65, by the processor's rounding.
+    assert find(np.zeros_like(IMAGE), [BOX])[0].quality < 0.6 * find(IMAGE, [BOX])[0].quality
 
 
 def test_predict_writes_depth(made, tmp_path, monkeypatch):
