@@ -27,7 +27,7 @@ def add_set_options(
     add(markup_flag, metavar="MARKUP", help="the labels' markup: a name or a .json file")
     add("--images", type=Path, metavar="DIR", help="where the images are, if not by the labels")
     add("--skip-broken", action="store_true", help="count the broken faces, and go on without")
-    choices = "fast, accurate, or an exported .onnx file"
+    choices = "fast, accurate, open, or an exported .onnx file"
     add("--model", default=model, help=f"{choices}; default: {model or 'fast'}")
     add("--threads", type=int, default=1, help="default: 1; 0 for every core")
     add("--detector", type=Path, metavar="FILE", help="a YuNet .onnx file to use")

@@ -59,7 +59,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-q", "--quiet", action="store_true", help="print errors only")
 
     add = parser.add_argument_group("model").add_argument
-    add("--model", default="fast", help="fast (default), accurate, or an exported .onnx file")
+    add("--model", default="fast", help="fast (default), accurate, open, or an exported .onnx file")
     add("--markup", help="the points to return; default: the model's own default")
     add("--threads", type=int, default=1, help="default: 1; 0 for every core")
     add("-j", "--jobs", type=int, default=1, metavar="N", help="images at once; default: 1")

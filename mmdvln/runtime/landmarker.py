@@ -26,7 +26,7 @@ class Landmarker:
     """Finds faces and their landmarks. Threads may share one, and it can be pickled.
 
     Args:
-        model: ``"fast"``, ``"accurate"`` or the path of an exported model.
+        model: ``"fast"``, ``"accurate"``, ``"open"`` or the path of an exported model.
         threads: How many threads one call may use in the networks; 0 for every core.
         provider: An ONNX Runtime provider's name, or its name and options.
         threshold: The lowest detector score of a face, from 0.2 to 1.

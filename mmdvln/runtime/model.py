@@ -19,7 +19,7 @@ from mmdvln.files.reading import read_bytes
 from mmdvln.runtime import forking
 from mmdvln.runtime.metadata import ModelInfo
 
-SHIPPED = ("fast", "accurate")
+SHIPPED = ("fast", "accurate", "open")
 WEIGHTS = Path(__file__).with_name("weights")
 
 MAX_MODEL_BYTES = 2 << 30
@@ -34,7 +34,7 @@ class Model:
     A pickled copy opens the same file again, and a forked process gets a session of its own.
 
     Args:
-        model: ``"fast"``, ``"accurate"`` or the path of an exported model.
+        model: ``"fast"``, ``"accurate"``, ``"open"`` or the path of an exported model.
         threads: How many threads one run may use; 0 lets ONNX Runtime choose.
         provider: Where to run. Operators that it lacks fall back to the CPU, but it must run some.
     """
@@ -45,7 +45,7 @@ class Model:
         self.path = WEIGHTS / f"{model}.onnx" if model in SHIPPED else Path(model)
         if not self.path.is_file():
             raise FileNotFoundError(
-                f"{self.path}: no such model file; a model is {' or '.join(SHIPPED)}, "
+                f"{self.path}: no such model file; a model is {', '.join(SHIPPED)}, "
                 "or the path of an exported .onnx file"
             )
         if not isinstance(threads, int) or threads < 0:

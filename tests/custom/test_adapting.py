@@ -102,7 +102,7 @@ def test_a_markup_of_the_eyes_alone_is_cropped_as_a_face(w300, tmp_path, detect)
     assert Landmarker(tmp_path / "eyes.onnx")(faces[0].image)[0].markup == "eyes"
 
 
-@pytest.mark.parametrize("model", ["fast", "accurate"])
+@pytest.mark.parametrize("model", ["fast", "accurate", "open"])
 def test_a_profile_markup_works_facing_either_way(real_data, tmp_path, model):
     faces = made_up(read_faces(real_data / "cfp", "val"), midpoints)
     result = adapt(faces[::3], "side", model)

@@ -102,6 +102,18 @@ def test_scenery_goes_around_a_face_and_leaves_it_alone(white):
     assert around[[0, -1]].min() == 255 and plain["img"][[0, -1]].max() == 0
 
 
+def test_scenery_spares_what_only_pseudo_labels_cover(white):
+    plain = CropFace(64, padding=2)(sample(posed()))
+    plain["keypoints_visible"][:] = 0
+    surround, face = SurroundFace(white, 1, margin=(0.08, 0.1)), plain["img"].min(axis=2) > 30
+    assert_array_equal(surround(dict(plain))["img"], plain["img"])
+    plain["keypoints_visible"][0, [1, 33, 263]] = 1
+    plain["pseudo_labels"] = np.r_[plain["transformed_keypoints"][0], [[np.nan, np.nan]]]
+    around = surround(dict(plain))["img"]
+    assert_array_equal(around[face], plain["img"][face])
+    assert around[[0, -1]].min() == 255
+
+
 def test_a_lost_face_teaches_low_scores_and_no_place(white):
     steps = DeriveMarkups(), CropFace(64), LoseFace(white, 0.5), PackFace()
     items = [sample(posed(), seed) for seed in range(12)]

@@ -29,7 +29,7 @@ def test_preprocessing(tmp_path, monkeypatch, colour, mean, std, expected):
 
 
 def test_missing_file_lists_the_shipped_models():
-    with pytest.raises(FileNotFoundError, match="fastest: .*fast or accurate"):
+    with pytest.raises(FileNotFoundError, match="fastest: .*fast, accurate, open, or"):
         Model("fastest")
 
 

@@ -11,6 +11,8 @@ from mmdvln.geometry import tight_box, transform
 from mmdvln.runtime.model import SHIPPED
 
 EYES = np.array([(223, 192), (304, 188)])  # in the portrait, to within a few pixels
+RESEARCH = ["ibug68", "merl68", "wflw98", "scut86", "helen194", "mtfl5"]
+MARKUPS = dict(fast=RESEARCH, accurate=RESEARCH, open=["ibug68", "mesh478", "mtfl5"])
 
 
 @pytest.fixture(scope="module", params=SHIPPED)
@@ -27,12 +29,15 @@ def eyes(face):
     return np.array([face.part(name).mean(axis=0) for name in ("right_eye", "left_eye")])
 
 
-@pytest.mark.parametrize("markup", ["ibug68", "merl68", "wflw98", "scut86", "helen194", "mtfl5"])
-def test_every_markup_agrees_on_the_portrait(shipped, portrait, markup):
-    (face,) = shipped(portrait, markup=markup)
+@pytest.mark.parametrize(
+    ("model", "markup"), [(model, markup) for model in SHIPPED for markup in MARKUPS[model]]
+)
+def test_every_markup_agrees_on_the_portrait(portrait, model, markup):
+    find = Landmarker(model)
+    (face,) = find(portrait, markup=markup)
     assert np.abs(eyes(face) - EYES).max() < 8
     assert face.facing == "front"
-    assert "not for commercial use" in shipped.info.licence
+    assert ("not for commercial use" in find.info.licence) == (model != "open")
 
 
 @pytest.mark.parametrize("roll", [-60, 30, 90])
@@ -54,9 +59,13 @@ def test_smoothing_steadies_a_noisy_video(shipped, portrait):
     assert jitter(1) < jitter(0) / 2
 
 
-@pytest.mark.parametrize(("folder", "limit"), [("300w", 0.02), ("cfp", 0.03)])
-def test_validation_faces_facing_either_way(shipped, real_data, folder, limit):
-    errors = []
+@pytest.mark.parametrize(
+    ("model", "folder", "limit"),
+    [(m, *one) for m in ("fast", "accurate") for one in (("300w", 0.02), ("cfp", 0.03))]
+    + [("open", "300w", 0.027)],
+)
+def test_validation_faces_facing_either_way(real_data, model, folder, limit):
+    shipped, errors = Landmarker(model), []
     for label in read_faces(real_data / folder, "val"):
         box = tight_box(label.points)
         (face,) = shipped(label.image, [box], label.markup.name)
@@ -65,14 +74,14 @@ def test_validation_faces_facing_either_way(shipped, real_data, folder, limit):
     assert np.mean(errors) < limit
 
 
-@pytest.mark.parametrize("model", ["fast", "accurate"])
+@pytest.mark.parametrize("model", SHIPPED)
 def test_a_box_that_misses_the_image_gets_low_scores(model):
     image = np.random.default_rng(0).integers(0, 256, (200, 200, 3), np.uint8)
     for box in ((500, 500, 600, 600), (20, 20, 180, 180)):
         assert Landmarker(model)(image, [box])[0].scores.mean() < 0.35
 
 
-@pytest.mark.parametrize("model", SHIPPED)
+@pytest.mark.parametrize("model", ["fast", "accurate"])
 def test_refining_does_not_shrink_the_crop_of_a_forehead(real_data, model):
     find, errors = Landmarker(model), []
     for face in read_faces(real_data / "scut86", "val"):

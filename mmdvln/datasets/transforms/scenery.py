@@ -52,7 +52,8 @@ class SurroundFace(_WithScenery):
     """Keep a crop's face and a random margin, and fill the rest from another photo.
 
     In photos that were cut tightly and alike, the edge would otherwise give the face's place away,
-    and a network would never see what lies beside a head. It goes after ``RandomCropFace``.
+    and a network would never see what lies beside a head. The face is the hull of its labels and
+    pseudo-labels. It goes after ``RandomCropFace``.
 
     Args:
         photos: A folder, of which up to 1,000 photos are used.
@@ -75,8 +76,12 @@ class SurroundFace(_WithScenery):
         rng, image = sample_rng(results), results["img"]
         if rng.random() >= self.prob:
             return results
-        size, points = image.shape[1::-1], results["transformed_keypoints"][0]
-        hull = cv2.convexHull(points[results["keypoints_visible"][0] > 0].astype(np.float32))
+        points = results["transformed_keypoints"][0][results["keypoints_visible"][0] > 0]
+        points = np.concatenate([points, results.get("pseudo_labels", points)], dtype=np.float32)
+        points = points[np.isfinite(points).all(axis=1)]
+        if not len(points):
+            return results
+        size, hull = image.shape[1::-1], cv2.convexHull(points)
         reach = [[max(size) * rng.uniform(*self.margin)] for _ in range(4)]
         moved = hull + np.array([(1, 0), (0, 1), (-1, 0), (0, -1)]) * reach
         outline = cv2.convexHull(moved.reshape(-1, 2).round().astype(np.int32))
