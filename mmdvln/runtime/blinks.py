@@ -38,7 +38,7 @@ class Blinks:
         opening, step, self._time = eyes.mean, time - self._time, time
         if not self._recent:
             self._usual = opening
-        rate = min(step / _USUAL_SECONDS[opening < self._usual], 1.0)
+        rate = min(step / _USUAL_SECONDS[int(opening < self._usual)], 1.0)
         self.closed = eyes.closed(_CLOSED_SHARE * max(self._usual, _NARROWEST))
         if self._recent and not self.closed:
             self._usual += rate * (opening - self._usual)
