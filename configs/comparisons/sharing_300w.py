@@ -11,7 +11,7 @@ runs = dict(
     alone=dict(label="Alone", config="../dvln/claims/300w_alone.py"),
     shared=dict(label="Shared", config="../dvln/claims/300w_shared.py"),
 )
-doubling = dict(start=4000, most=64000, figure="300w/inter_pupil", gain=0.02)
+doubling = dict(start=8000, most=64000, figure="300w/inter_pupil", gain=0.02)
 measure = "inter_pupil"
 columns = {
     "Common": "300w/common/inter_pupil",

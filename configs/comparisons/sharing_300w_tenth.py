@@ -2,3 +2,4 @@
 _base_ = "sharing_300w.py"
 
 options = {"train_dataloader.dataset.datasets.0.fraction": 0.1}
+doubling = dict(start=4000)
