@@ -51,7 +51,7 @@ class WholeFace(nn.Module):
             weight, bias = self._depth_table(table)
             found.append(vector @ weight[rows].T + bias[rows])
         if self.quality:
-            found.append(self.quality(vector).flatten().sigmoid())
+            found.append(self.quality(vector)[:, 0].sigmoid())
         return found
 
     def loss(self, features: Tensor, targets: Targets, errors: Tensor) -> dict[str, Tensor]:
