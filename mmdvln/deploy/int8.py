@@ -17,7 +17,9 @@ from mmdvln.runtime.locator import Locator
 from mmdvln.runtime.model import Model
 
 # The tracer names a node by the modules that it ran in, and numbers a module's later calls.
-_TRUNK = re.compile(r"/(backbone|neck|decision_backbone)(_\d+)?/")
+_TRUNK = re.compile(
+    r"/(backbone|neck|decision_backbone)(_\d+)?/|/(whole_face|decision)(_\d+)?/(Conv|Relu)$"
+)
 _OPERATORS = ["Conv", "Gemm", "MatMul", "Add", "Relu", "Clip", "MaxPool", "Resize"]
 
 
@@ -33,7 +35,7 @@ class _Batches(quantization.CalibrationDataReader):
 def quantize(
     graph: onnx.ModelProto, batches: Iterable[np.ndarray], folder: Path
 ) -> onnx.ModelProto:
-    """Quantize the backbones and the neck, with ranges from batches of normalised crops.
+    """Quantize the backbones, the neck and the heads' hidden layers, from normalised crops.
 
     Weights get 7 bits. Without VNNI, x86 adds two 8-bit products in a 16-bit sum that saturates,
     and 2 x 255 x 64 is the most that fits.

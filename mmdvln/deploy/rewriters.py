@@ -11,10 +11,12 @@ from typing import Any
 
 import torch
 from mmdeploy.core import FUNCTION_REWRITER
-from torch import Tensor
+from torch import Tensor, nn
+from torch.nn import functional
 
 from mmdvln.models import CandidateDecisionHead, MultiMarkupRegressionHead
 from mmdvln.models.heads.readouts import _OFFSET_SCALE, read_spatial
+from mmdvln.models.heads.whole_face import WholeFace
 
 
 @FUNCTION_REWRITER.register_rewriter("torch.onnx.export")
@@ -41,14 +43,16 @@ def read_folded_tables(
         finders.append(regressor.weight[:, 3])
         weights.append(regressor.weight[:, :3] * scales[:, None])
         biases.append(regressor.bias * scales + torch.tensor([0, 0, intercept]))
-    finder, weight, bias = (torch.cat(table)[rows] for table in (finders, weights, biases))
+    finder, bias = (torch.cat(table)[rows] for table in (finders, biases))
+    # As (3, R, C), the product below is three long loops, and not three for each row.
+    weight = torch.cat(weights).transpose(0, 1).index_select(1, rows)
 
     height, width = map(int, feats[-1].shape[2:])
     grid = [((x + 0.5) / width, (y + 0.5) / height, 0) for y in range(height) for x in range(width)]
     cells = _cells(feats[-1])
     maps = (finder @ cells).softmax(2)
     pooled = maps @ cells.transpose(1, 2)
-    values = (pooled[:, :, None] * weight).sum(3) + bias + maps @ torch.tensor(grid)
+    values = (pooled[:, None] * weight).sum(3).transpose(1, 2) + bias + maps @ torch.tensor(grid)
     points, logits = values.split([2, 1], 2)
     extras = self.whole_face(feats[-1], self.table, rows) if self.whole_face else []
     return points, logits.flatten(1).sigmoid(), *extras
@@ -59,8 +63,20 @@ def decide_on_cells(self: CandidateDecisionHead, feats: Sequence[Tensor]) -> Ten
     """Read a map in the layout that it has, so that nothing is transposed."""
     if self.hidden is None or feats[-1].dim() != 4:
         return FUNCTION_REWRITER.get_context().origin_func(self, feats)
-    hidden = self.hidden.weight @ _cells(feats[-1]) + self.hidden.bias[:, None]
-    return self.fc(hidden.relu().mean(2))
+    return self.fc(_mean_over_cells(self.hidden, feats[-1]))
+
+
+@FUNCTION_REWRITER.register_rewriter("mmdvln.models.heads.whole_face.WholeFace.vector")
+def describe_cells(self: WholeFace, features: Tensor) -> Tensor:
+    if features.dim() != 4:
+        return FUNCTION_REWRITER.get_context().origin_func(self, features)
+    return _mean_over_cells(self.hidden, features)
+
+
+def _mean_over_cells(hidden: nn.Linear, features: Tensor) -> Tensor:
+    """A hidden layer as a convolution, which int8 then takes along with the trunk's."""
+    kernel = hidden.weight.detach()[:, :, None, None]
+    return functional.conv2d(features, kernel, hidden.bias).relu().mean((2, 3))
 
 
 def _cells(features: Tensor) -> Tensor:

@@ -46,18 +46,18 @@ class WholeFace(nn.Module):
         """``depth`` (B, R), as fractions of the crop's width or else 0, and ``quality`` (B,)."""
         if self.untrained:
             return []
-        vector, found = self._vector(features), []
+        vector, found = self.vector(features), []
         if self.depth:
             weight, bias = self._depth_table(table)
             found.append(vector @ weight[rows].T + bias[rows])
         if self.quality:
-            found.append(self.quality(vector)[:, 0].sigmoid())
+            found.append(self.quality(vector).squeeze(1).sigmoid())
         return found
 
     def loss(self, features: Tensor, targets: Targets, errors: Tensor) -> dict[str, Tensor]:
         """``errors`` (B,) are the faces' mean errors over their diagonals, or NaN."""
         self.untrained = False
-        vector, losses = self._vector(features).float(), {}
+        vector, losses = self.vector(features).float(), {}
         with torch.autocast(features.device.type, enabled=False):
             for name, layer in self.depth.items():
                 found = _DEPTH_SCALE * layer(vector)
@@ -73,7 +73,8 @@ class WholeFace(nn.Module):
                 losses["loss_quality"] = _QUALITY_WEIGHT * loss
         return losses
 
-    def _vector(self, features: Tensor) -> Tensor:
+    def vector(self, features: Tensor) -> Tensor:
+        """``(B, 64)``: the hidden layer's mean over the cells."""
         # Plain integers keep the sizes out of an exported graph.
         channels, cells = int(features.shape[1]), int(features[0, 0].numel())
         hidden = self.hidden.weight @ features.reshape(-1, channels, cells)
