@@ -70,9 +70,16 @@ def test_padding_and_augmentation_go_by_name(tmp_path):
         dict(type="RandomMirror", prob=0.0),
         dict(type="CloseEyes", prob=0.1),
         dict(type="RandomCropFace", size=96, padding=1.5, rotate=3, **inherited),
-        dict(type="DegradeFace", colour=0.0, blur=0.4),
+        dict(type="DegradeFace", cover=0.3, blur=0.4, colour=0.7, noise=0.1, ease_after=1.0),
         dict(type="PackFace"),
     ]
+
+
+def test_a_step_that_is_added_does_only_what_was_named(tmp_path):
+    config = child(tmp_path, "augment = dict(blur=0.4)", base="da_menpo_profile")
+    *_, crop, added, _ = config.train_dataloader.dataset.pipeline
+    assert crop["type"] == "RandomCropFace"
+    assert added == dict(type="DegradeFace", colour=0.0, blur=0.4)
 
 
 @pytest.mark.parametrize(
