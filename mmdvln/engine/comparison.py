@@ -18,6 +18,7 @@ from mmengine.config import Config
 
 from mmdvln.engine.launch import check_data, evaluate, load_config, train
 from mmdvln.files.writing import write_whole
+from mmdvln.models.stored import find_checkpoint
 from mmdvln.scoring.ced import plot_ced
 from mmdvln.scoring.errors_file import DatasetErrors, read_errors
 
@@ -39,8 +40,12 @@ class Comparison:
         if missing := {"runs", "seeds", "columns", "measure"} - set(plan):
             raise ValueError(f"{path} is no comparison: it lacks {', '.join(sorted(missing))}")
         self._arms, self.seeds, self.doubling = plan["runs"], plan["seeds"], plan.get("doubling")
-        if self.doubling and any("da_net" in run for run in self._arms.values()):
-            raise ValueError(f"{path}: doubling is for runs that need no other run's da_net")
+        if self.doubling and any(map(_follows, self._arms.values())):
+            raise ValueError(f"{path}: doubling is for runs that need no other run's weights")
+        first = [name for name, run in self._arms.items() if not _follows(run)]
+        for name, run in self._arms.items():
+            if _follows(run) not in (None, *first):
+                raise ValueError(f"{path}: {name} needs {_follows(run)!r}, not one of {first}")
         self.columns, self.measure = plan["columns"], plan["measure"]
         self._options = (plan.get("options", {}), options or {})
 
@@ -73,11 +78,11 @@ class Comparison:
         return load_config(self.path.parent / run["config"], options, self._work_dir(name, seed))
 
     def jobs(self) -> list[tuple[list[str], int]]:
-        """The unfinished work. A CD-Net follows its DA-Net in the same job."""
+        """The unfinished work. A run that needs another's weights follows it in the same job."""
         chains = [
-            [name, *(other for other, run in self.runs.items() if run.get("da_net") == name)]
+            [name, *(other for other, run in self.runs.items() if _follows(run) == name)]
             for name, run in self.runs.items()
-            if "da_net" not in run
+            if not _follows(run)
         ]
         todo = [
             ([name for name in chain if not self._figures(name, seed).is_file()], seed)
@@ -91,6 +96,8 @@ class Comparison:
         warnings.filterwarnings("ignore", "Multi-processing start method")  # the pool spawns
         for name in names:
             config = self.config(name, seed)
+            if before := self.runs[name].get("load_from"):
+                config.load_from = find_checkpoint(self._work_dir(before, seed))
             scored = config.copy()
             config.val_cfg = config.val_dataloader = config.val_evaluator = None
             print(f"Training {config.work_dir}", flush=True)
@@ -149,6 +156,11 @@ def _run(jobs: Sequence[tuple[Comparison, list[str], int]], processes: int) -> N
                 future.result()
         finally:
             pool.shutdown(cancel_futures=True)
+
+
+def _follows(run: Mapping[str, Any]) -> str | None:
+    """The name of the run whose weights this one needs."""
+    return run.get("da_net") or run.get("load_from")
 
 
 def _spread(values: Sequence[float | None]) -> str:

@@ -2,9 +2,11 @@ import json
 
 import numpy as np
 import pytest
+import torch
 
 from mmdvln.engine.comparison import Comparison, run_all
 from mmdvln.formats.files import write_whole
+from mmdvln.models.stored import find_checkpoint
 from tests.running import CONFIGS, QUICK
 
 
@@ -29,6 +31,37 @@ def test_a_comparison_reports_its_runs_and_does_not_repeat_them(drawn, tmp_path,
     assert rows[3].startswith("| CD-Net |") and rows[3].count("±") == 2
     assert (tmp_path / "sides/test_ced.png").is_file()
     assert comparison.jobs() == []
+
+
+def test_a_run_starts_from_the_weights_of_the_run_that_it_names(drawn, tmp_path, monkeypatch):
+    monkeypatch.chdir(drawn)
+    config = str(CONFIGS / "demo/da_profile_left.py")
+    still = {"optim_wrapper.optimizer.lr": 0.0}
+    runs = dict(
+        tuned=dict(config=config, load_from="first", options=still), first=dict(config=config)
+    )
+    plan = tmp_path / "tuning.json"
+    plan.write_text(json.dumps(dict(runs=runs, seeds=[1], columns={}, measure="")))
+    comparison = Comparison(plan, tmp_path, "val", QUICK)
+    assert comparison.jobs() == [(["first", "tuned"], 1)]
+    comparison.work(["first", "tuned"], 1)
+
+    first, tuned = (
+        torch.load(find_checkpoint(tmp_path / "tuning" / name / "seed1"))["state_dict"]
+        for name in ("first", "tuned")
+    )
+    biases = [key for key in first if key.startswith("head.") and key.endswith(".bias")]
+    assert biases and all(first[key].any() and first[key].equal(tuned[key]) for key in biases)
+
+
+@pytest.mark.parametrize("key", ["da_net", "load_from"])
+@pytest.mark.parametrize("needed", ["frist", "second"])
+def test_a_run_that_would_never_start_is_refused(key, needed, tmp_path):
+    runs = dict(first={}, second={key: "first"}, third={key: needed})
+    plan = tmp_path / "chain.json"
+    plan.write_text(json.dumps(dict(runs=runs, seeds=[0], columns={}, measure="")))
+    with pytest.raises(ValueError, match=f"chain.json: third needs '{needed}'"):
+        Comparison(plan, tmp_path, "val")
 
 
 def test_steps_double_until_the_seeds_mean_stops_improving(tmp_path, monkeypatch):
