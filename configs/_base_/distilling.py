@@ -20,7 +20,7 @@ distilled_head = dict(
     quality=True,
     score_weight=0.02,
     part_weights={f"{side}_{k}": v for side in ("left", "right") for k, v in eye_parts.items()},
-    most_points=dict(mesh478=96),
+    most_points=dict(mesh478=96, merl68=48, wflw98=48, scut86=32, helen194=48),
     eye_weight=0.6,
 )
 distilling = [

@@ -3,7 +3,7 @@ _base_ = ["fast_da.py", "../../_base_/distilling.py"]
 
 load_from = "work_dirs/fast_eased/iter_3000.pth"
 lambdas = dict(
-    ibug68=0.9,
+    ibug68=1.0,
     merl68=0.15,
     wflw98=0.12,
     scut86=0.06,
@@ -20,10 +20,13 @@ train_dataloader = dict(
         datasets=[*_base_.train_dataloader.dataset.datasets, _base_.fairface, _base_.closed_eyes],
         pseudo_labels="work_dirs/accurate_taught/labels",
         pipeline=_base_.distilling,
+        cache_mb=4096,
     ),
 )
 val_dataloader = dict(
     dataset=dict(datasets=[*_base_.val_dataloader.dataset.datasets, _base_.fairface])
 )
-train_cfg = dict(max_iters=30000, val_interval=3000)
+# A network this small underfits, so its crops are gentler.
+augment = dict(rotate=8.0, stretch=0.03, ease_after=0.3)
+train_cfg = dict(max_iters=60000, val_interval=10000)
 optim_wrapper = dict(optimizer=dict(lr=2e-3))
