@@ -25,7 +25,7 @@ train_dataloader = dict(
 val_dataloader = dict(
     dataset=dict(datasets=[*_base_.val_dataloader.dataset.datasets, _base_.fairface])
 )
-train_cfg = dict(max_iters=6000, val_interval=1500)
+train_cfg = dict(max_iters=5000, val_interval=2500)
 # The mesh's regressor starts from random weights.
 optim_wrapper = dict(
     optimizer=dict(lr=6e-4),

@@ -28,5 +28,5 @@ val_dataloader = dict(
 )
 # A network this small underfits, so its crops are gentler.
 augment = dict(rotate=8.0, stretch=0.03, ease_after=0.3)
-train_cfg = dict(max_iters=60000, val_interval=10000)
+train_cfg = dict(max_iters=52000, val_interval=13000)
 optim_wrapper = dict(optimizer=dict(lr=2e-3))
