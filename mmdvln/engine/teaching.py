@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -55,7 +56,8 @@ def teach(
     check_data(student or config, "train_dataloader")
     checkpoint = find_checkpoint(checkpoint or config.work_dir)
     with only_data(checkpoint):
-        model = init_model(config, checkpoint, device=get_device())
+        model = init_model(copy.deepcopy(config), checkpoint, device=get_device())
+    model.train_cfg = config.model.get("train_cfg") or {}  # MMPose drops it, and it asks for bf16.
     table = MarkupTable(tuple(m for m in model.head.table.markups if m.flip and not m.profile))
     if not table.markups:
         raise ValueError("The teacher has no markup of whole faces with a flip map")

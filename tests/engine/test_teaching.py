@@ -54,6 +54,18 @@ def test_a_grey_teacher_labels_its_own_crops(drawn, tmp_path, monkeypatch):
     assert face_errors(found, truth, dataset.markup, "box_diagonal").mean() < 0.04
 
 
+def test_a_teacher_labels_in_the_precision_that_its_config_asks_for(drawn, tmp_path, monkeypatch):
+    monkeypatch.chdir(drawn)
+    config = quick("cpu/tiny_300w", tmp_path)
+    train(config)
+    keys, found = FaceDataset("data/300w").keys, []
+    for bf16 in (False, True):
+        config.model.train_cfg.bf16 = bf16
+        teach(config, None, tmp_path, tolerance=1, views=2)
+        found.append(read_pseudo_labels(tmp_path / "300w.npz", keys)[1])
+    assert 0 < abs(found[0] - found[1]).mean() < 0.5
+
+
 def test_two_teachers_label_a_students_set_and_take_its_pupils(drawn, tmp_path, monkeypatch):
     monkeypatch.chdir(drawn)
     ibug68 = get_markup("ibug68")
