@@ -5,8 +5,9 @@ SHIPPED := configs/dvln/shipped
 OUT ?= work_dirs/shipped
 # How many photos are labelled at once.
 JOBS ?= 2
-# The last file that the teacher writes.
+# The last file that each teacher writes.
 LABELS := work_dirs/accurate_da/labels/merl_profiles.npz
+MORE_LABELS := work_dirs/accurate_taught/labels/closed_eyes.npz
 
 .PHONY: install test test-gpu lint demo fast accurate teacher open
 
@@ -38,8 +39,8 @@ lint: install
 demo: install
 	PATH="$(BIN):$$PATH" bash tools/demo.sh work_dirs/demo
 
-fast: STAGES := fast_da fast_taught fast_eased
-accurate: STAGES := accurate_da accurate_taught
+fast: STAGES := fast_da fast_taught fast_eased fast_distilled
+accurate: STAGES := accurate_distilled
 # `accurate` averages each face with its mirror image, so only `fast` takes one pass.
 fast: PASSES := --one-pass
 
@@ -61,7 +62,7 @@ open: install data/fairface/train.jsonl
 		--out $(OUT)/open.onnx --weights-out $(OUT)/open.safetensors
 
 # Run again after an interruption, and each step goes on from its last checkpoint.
-fast accurate: install $(LABELS)
+fast accurate: install $(LABELS) $(MORE_LABELS)
 	for stage in $(STAGES) $@; do \
 		$(BIN)/python tools/train.py $(SHIPPED)/$$stage.py --resume || exit; done
 	mkdir -p $(OUT)
@@ -71,3 +72,8 @@ fast accurate: install $(LABELS)
 $(LABELS): | install
 	$(BIN)/python tools/train.py $(SHIPPED)/accurate_da.py --resume
 	$(BIN)/python tools/teach.py $(SHIPPED)/accurate_da.py
+
+$(MORE_LABELS): $(LABELS) data/fairface/train.jsonl data/closed_eyes/train.jsonl
+	$(BIN)/python tools/train.py $(SHIPPED)/accurate_taught.py --resume
+	$(BIN)/python tools/teach.py $(SHIPPED)/accurate_taught.py --views 4 \
+		--student $(SHIPPED)/fast_distilled.py

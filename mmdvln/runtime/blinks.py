@@ -8,7 +8,7 @@ from statistics import median
 from mmdvln.runtime.openings import Eyes
 
 # Shares of the recent opening: a closure begins under the first, and ends over the second.
-_FALLEN, _RISEN = 0.65, 0.8
+_FALLEN, _RISEN = 0.7, 0.8
 _SHUT = 0.45  # One that stays above this may be a smile or a glance down, unless it is quick.
 _QUICK, _LONGEST = 0.25, 1.0  # Seconds: a partial blink, and any blink.
 _RECENT = 1.0  # Seconds over which the opening is remembered, so that it follows a smile.

@@ -23,7 +23,7 @@ _UPRIGHT = (-0.5 - 0.55j, 0.5 - 0.55j, 0j, -0.4 + 0.55j, 0.4 + 0.55j)
 # A markup with fewer points than this does not outline the face.
 _OUTLINE_POINTS = 20
 # Scores fall as a head turns, though the fit is as good. Over these degrees of yaw, the power to
-# which confidence is raised falls to make up for that.
+# which their mean is raised falls to make up for that.
 _TURN, _POWERS = (20.0, 55.0), (1.0, 0.35)
 
 
@@ -107,27 +107,22 @@ class Query:
         return Placement(cos * u - sin * v, sin * u + cos * v, side, math.degrees(angle))
 
     def confidence(self, fit: Estimate) -> float:
-        """How sure the model is of a face.
+        """How sure the model is of a face: the lower of its learned quality and its scores'.
 
-        That is its learned quality, or else the mean of the better half of its scores, as a
-        profile hides half.
+        Each lets through some false faces that the other stops.
         """
-        if fit.quality is not None:
-            return fit.quality
-        own = np.sort(fit.scores[self._anchors or slice(self.count)])
-        return float(own[len(own) // 2 :].mean())
+        scored = self._better_half(fit)
+        return scored if fit.quality is None else min(scored, fit.quality)
 
     def quality(self, fit: Estimate) -> float:
         """From 0 to 1, whether this is a face that was fitted well."""
-        rotation = self.rotation(fit.points, fit.scores) if fit.quality is None else None
-        if rotation is None:
-            return self.confidence(fit)
-        power = np.interp(abs(Pose.from_rotation(rotation).yaw), _TURN, _POWERS)
-        return float(self.confidence(fit) ** power)
+        return self._scored_quality(fit) if fit.quality is None else fit.quality
 
     def reaches(self, fit: Estimate, quality: float) -> bool:
-        """Whether a fit has at least this quality. Confidence is no higher, and needs no pose."""
-        return self.confidence(fit) >= quality or self.quality(fit) >= quality
+        """Whether a fit has at least this quality, as learned and by its scores."""
+        if fit.quality is not None and fit.quality < quality:
+            return False
+        return self._better_half(fit) >= quality or self._scored_quality(fit) >= quality
 
     def rotation(self, points: np.ndarray, scores: np.ndarray) -> np.ndarray | None:
         """The head's 3x3 rotation; ``None`` without a guide."""
@@ -153,6 +148,17 @@ class Query:
     def angles(self, rotation: np.ndarray) -> Pose:
         """A rotation's angles, in the order that goes with the model."""
         return Pose.as_measured(rotation) if self._pose_fit else Pose.from_rotation(rotation)
+
+    def _better_half(self, fit: Estimate) -> float:
+        """The mean of the better half of the scores, as a profile hides half."""
+        own = np.sort(fit.scores[self._anchors or slice(self.count)])
+        return float(own[len(own) // 2 :].mean())
+
+    def _scored_quality(self, fit: Estimate) -> float:
+        """That mean, raised for a turned head. It is never lower, and needs the pose."""
+        rotation = self.rotation(fit.points, fit.scores)
+        yaw = 0.0 if rotation is None else abs(Pose.from_rotation(rotation).yaw)
+        return float(self._better_half(fit) ** np.interp(yaw, _TURN, _POWERS))
 
     @cached_property
     def _five_weights(self) -> np.ndarray:

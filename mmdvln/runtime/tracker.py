@@ -43,7 +43,7 @@ class _Track:
     """A face as it was last seen.
 
     Attributes:
-        look: From the last fair fit, and ``own_look`` from the last sure one, alone.
+        look: From the last fair fit, and ``own_look`` from the last sure one, alone and steady.
         sure: Whether its last fit was beyond doubt.
         hidden: For a lost face, whether another has been over its place.
     """
@@ -221,7 +221,9 @@ class Tracker:
                 strangers.append(Found(estimate, place, track.detector_score))
             else:
                 if fair and alike:
-                    track.look, track.own_look = look, look if alone and sure else track.own_look
+                    # A fit is sure again while a hand is still leaving, which stops the flow.
+                    clear = alone and sure and flowed and track.sure
+                    track.look, track.own_look = look, look if clear else track.own_look
                 if track.sure and not sure:  # Another head may have come in front.
                     self._next_detection = min(self._next_detection, self._detected + _SEARCH_EVERY)
                 track.estimate, track.placement, track.motion = estimate, place, motion

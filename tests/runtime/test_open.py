@@ -13,7 +13,6 @@ from mmdvln import Landmarker, Tracker
 from mmdvln.cli import main
 from mmdvln.geometry import transform
 from mmdvln.media import read_image, write_image
-from mmdvln.runtime import query
 from mmdvln.runtime.model import WEIGHTS
 
 
@@ -31,19 +30,6 @@ def test_it_is_small_and_names_its_sources(find):
     assert (WEIGHTS / "open.onnx").stat().st_size < 4e6
     assert all(word in find.info.licence for word in ("FairFace", "CC BY 4.0", "model-labelled"))
     assert find.markups[0] == "ibug68"
-
-
-def test_the_nose_is_nearest_and_the_pupils_are_in_the_eyes(find, portrait, monkeypatch):
-    monkeypatch.delattr(query, "fitted")
-    (face,) = find(portrait, markup="mesh478")
-    width = face.box[2] - face.box[0]
-    assert np.linalg.norm(face.points[face.depth.argmin()] - face.points[4]) < 0.05 * width
-    assert 0.4 * width < face.depth[[234, 454]].mean() - face.depth[4] < width
-    for side in ("left", "right"):
-        eye, (pupil,) = face.part(f"{side}_eye"), face.part(f"{side}_pupil")
-        assert cv2.pointPolygonTest(eye.astype(np.float32), pupil.tolist(), False) > 0
-    assert abs(face.pose.yaw) < 15 and face.quality > 0.75 and not face.eyes_closed
-    assert find(portrait)[0].depth is None
 
 
 def test_the_photos_border_says_nothing(find, portrait):

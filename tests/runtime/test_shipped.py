@@ -1,5 +1,7 @@
 """The shipped weights, on real photographs."""
 
+import csv
+
 import cv2
 import numpy as np
 import pytest
@@ -8,10 +10,12 @@ from matplotlib.cbook import get_sample_data
 from mmdvln import Landmarker, Tracker
 from mmdvln.formats import read_faces, read_image
 from mmdvln.geometry import tight_box, transform
+from mmdvln.media import VideoReader
+from mmdvln.runtime import query
 from mmdvln.runtime.model import SHIPPED
 
 EYES = np.array([(223, 192), (304, 188)])  # in the portrait, to within a few pixels
-RESEARCH = ["ibug68", "merl68", "wflw98", "scut86", "helen194", "mtfl5"]
+RESEARCH = ["ibug68", "merl68", "wflw98", "scut86", "helen194", "mtfl5", "mesh478"]
 MARKUPS = dict(fast=RESEARCH, accurate=RESEARCH, open=["ibug68", "mesh478", "mtfl5"])
 
 
@@ -95,3 +99,48 @@ def test_five_points_from_their_tight_box_are_those_of_the_detected_face(shipped
     (detected,) = shipped(portrait, markup="mtfl5")
     (boxed,) = shipped(portrait, [detected.box], "mtfl5")
     assert np.abs(boxed.points - detected.points).max() < 3
+
+
+def test_the_nose_is_nearest_and_the_pupils_are_in_the_eyes(shipped, portrait, monkeypatch):
+    monkeypatch.delattr(query, "fitted")
+    (face,) = shipped(portrait, markup="mesh478")
+    width = face.box[2] - face.box[0]
+    assert np.linalg.norm(face.points[face.depth.argmin()] - face.points[4]) < 0.05 * width
+    assert 0.4 * width < face.depth[[234, 454]].mean() - face.depth[4] < width
+    for side in ("left", "right"):
+        eye, (pupil,) = face.part(f"{side}_eye"), face.part(f"{side}_pupil")
+        assert cv2.pointPolygonTest(eye.astype(np.float32), pupil.tolist(), False) > 0
+    assert abs(face.pose.yaw) < 15 and face.quality > 0.75 and not face.eyes_closed
+    assert shipped(portrait)[0].depth is None
+
+
+@pytest.mark.parametrize("model", ["fast", "accurate"])
+def test_the_pose_moves_as_much_as_the_measured_one(real_data, model):
+    with open(real_data / "poses.csv", newline="", encoding="utf-8") as file:
+        rows = {(real_data / row["file"]).resolve(): row for row in csv.DictReader(file)}
+    find, found, measured = Landmarker(model), [], []
+    for label in read_faces(real_data / "merl_rav", "val"):
+        if row := rows.get(label.image.resolve()):
+            found.append(find(label.image, [tight_box(label.points)])[0].pose)
+            measured.append([float(row[name]) for name in ("yaw", "pitch", "roll")])
+    assert np.abs(np.subtract(found, measured)).mean() < 4.2
+    assert (np.std(found, axis=0) > 0.75 * np.std(measured, axis=0)).all()
+
+
+@pytest.mark.parametrize("model", ["fast", "accurate"])
+@pytest.mark.parametrize("markup", ["wflw98", "scut86"])
+def test_the_pupils_follow_a_glance(real_data, model, markup):
+    with VideoReader(real_data / "videos/d11.mp4") as video:
+        frames = [frame.image for frame in video if frame.number in (123, 131)]
+    find, places = Landmarker(model), []
+    for frame in frames:  # The child looks far to the image's right, and then to its left.
+        (face,) = find(frame, markup=markup)
+        eye, (pupil,) = face.part("right_eye")[:, 0], face.part("right_pupil")[:, 0]
+        places.append((pupil - eye.min()) / np.ptp(eye))
+    assert places[0] - places[1] > 0.15
+
+
+def test_a_hand_over_the_mouth_leaves_the_id_alone(shipped, real_data):
+    track = Tracker(shipped)
+    with VideoReader(real_data / "videos/bird.mkv") as video:
+        assert {tuple(face.id for face in track(frame.image)) for frame in video} == {(0,)}

@@ -1,19 +1,21 @@
 # `accurate`: its DA-Net, and a decision on that network's features which serves cfp30.
-_base_ = "accurate_da.py"
+_base_ = "accurate_distilled.py"
 
+load_from = None
 model = dict(
     type="FlipArbiter",
-    da_net="work_dirs/accurate_taught",
+    da_net="work_dirs/accurate_distilled",
     decision=dict(type="CandidateDecisionHead", hidden_channels=32),
     standardized=["cfp30"],
+    head=dict(optional=["mesh478"]),  # so that weights from before the mesh open too
     test_cfg=dict(flip_test=True),
 )
-model_card = dict(name="accurate")
-# CD-Net sees the faces as they are.
+model_card = dict(name="accurate", pose_fit="measured")
+# CD-Net sees the faces as they are, and needs no scenery.
 unturned = [
     step
     for step in _base_.train_dataloader.dataset.pipeline
-    if step["type"] != "FlipStandardizeTransform"
+    if step["type"] not in ("FlipStandardizeTransform", "SurroundFace", "LoseFace")
 ]
 train_dataloader = dict(
     batch_size=32,
@@ -24,4 +26,4 @@ val_dataloader = dict(
     dataset=dict(pipeline=[dict(type="LoadFace"), dict(type="CropFace"), dict(type="PackFace")])
 )
 train_cfg = dict(max_iters=600)
-optim_wrapper = dict(optimizer=dict(type="AdamW", lr=1e-2))
+optim_wrapper = dict(optimizer=dict(type="AdamW", lr=1e-2), paramwise_cfg=None)

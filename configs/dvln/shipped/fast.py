@@ -1,18 +1,20 @@
 # `fast`: its DA-Net, and a decision on that network's features which serves cfp30.
-_base_ = "fast_da.py"
+_base_ = "fast_distilled.py"
 
+load_from = None
 model = dict(
     type="FlipArbiter",
-    da_net="work_dirs/fast_eased",
+    da_net="work_dirs/fast_distilled",
     decision=dict(type="CandidateDecisionHead", hidden_channels=32),
     standardized=["cfp30"],
+    head=dict(optional=["mesh478"]),  # so that weights from before the mesh open too
 )
-model_card = dict(name="fast")
-# CD-Net sees the faces as they are.
+model_card = dict(name="fast", pose_fit="measured")
+# CD-Net sees the faces as they are, and needs no scenery.
 unturned = [
     step
     for step in _base_.train_dataloader.dataset.pipeline
-    if step["type"] != "FlipStandardizeTransform"
+    if step["type"] not in ("FlipStandardizeTransform", "SurroundFace", "LoseFace")
 ]
 train_dataloader = dict(
     batch_size=32,
