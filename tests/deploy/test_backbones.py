@@ -3,10 +3,13 @@
 import numpy as np
 import onnxruntime
 import pytest
+from matplotlib.cbook import get_sample_data
+from safetensors.torch import save_file
 
 from mmdvln import Landmarker
 from mmdvln.cli import main
 from mmdvln.engine.launch import train
+from mmdvln.models.stored import read_weights
 from tests.deploy.models import by_mmpose, photo
 from tests.running import quick
 
@@ -58,3 +61,16 @@ def test_the_shipped_weights_export_in_float_and_keep_their_side(tmp_path):
     assert np.abs(exact - int8).mean() < 2
     with pytest.raises(ValueError, match="trained on faces turned left"):
         train(quick("shipped/fast", tmp_path, model__da_net=weights, model__side="right", **SET))
+
+
+@pytest.mark.parametrize("model", ["fast", "accurate"])
+def test_a_shipped_config_opens_weights_from_before_the_mesh_and_the_quality(model, tmp_path):
+    weights = read_weights(f"mmdvln://{model}")
+    older = {k: v for k, v in weights.items() if "mesh478" not in k and "whole_face" not in k}
+    save_file(older, tmp_path / "old.safetensors", {"mmdvln_format": "1", "mmdvln_side": "left"})
+    out, config = str(tmp_path / "old.onnx"), f"mmdvln::dvln/shipped/{model}.py"
+    assert main(["export", config, str(tmp_path / "old.safetensors"), "--out", out]) == 0
+    old, new = Landmarker(out), Landmarker(model)
+    assert [*old.markups, "mesh478"] == new.markups and not old.info.quality
+    portrait = get_sample_data("grace_hopper.jpg", asfileobj=False)
+    assert np.abs(old(portrait)[0].points - new(portrait)[0].points).mean() < 1.5
