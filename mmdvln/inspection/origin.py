@@ -17,7 +17,7 @@ from mmdvln.inspection.findings import ORIGIN, Finding
 from mmdvln.inspection.survey import Survey
 
 _FEWEST_FACES = 20
-_LOG_ODDS = 4.0  # how much likelier a shift must be than none
+_LOG_ODDS = 5.0  # how much likelier a shift must be than none
 _LEAST_SHIFT = 0.8  # pixels. Sound labels stray further than a normal curve would have them.
 _LARGEST_FACE = 400  # pixels. In larger faces the model's own lean could pass for a folder's shift.
 _MOST_POINTS = 200
