@@ -75,7 +75,8 @@ class Finder:
         waiting = [one for one in guesses if not any(same_face(one[1], other) for other in known)]
         while waiting and (room := (self.detector.max_faces or _ALL) - len(taken)) > 0:
             batch, waiting = waiting[:room], waiting[room:]
-            estimates = self.locator.search([image] * len(batch), [start for _, start in batch])
+            starts = [start for _, start in batch]
+            estimates = self.locator.search([image] * len(batch), starts, loose=not doubt)
             for (score, _), estimate in zip(batch, estimates, strict=True):
                 place = self.locator.query.placement(estimate.points)
                 if any(same_face(place, other) for other in taken):  # Two can settle on one face.

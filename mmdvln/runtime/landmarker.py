@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any, Literal, overload
 
 import numpy as np
@@ -177,7 +178,8 @@ class Landmarker:
             results.append(faces)
         if boxed:
             lists, arrays, starts = zip(*boxed, strict=True)
-            estimates = (locator.search if refine else locator.once)(arrays, starts)
+            run = partial(locator.search, loose=True) if refine else locator.once
+            estimates = run(arrays, starts)
             for faces, estimate in zip(lists, estimates, strict=True):
                 faces.append(Face.of(query, estimate))
         return results

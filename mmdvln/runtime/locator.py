@@ -15,6 +15,7 @@ from mmdvln.runtime.query import Estimate, Query
 _BATCH = 16  # Larger batches are no faster on a CPU, and their memory is never given back.
 _MOST_PASSES = 4
 _SETTLED = (0.05, 10.0)  # Shift as a share of the side, and roll: well inside the training jitter.
+_SNUG = (0.02, 10.0)  # The same, from a caller's box, which is often loose and shrinks slowly.
 _FAIR = (0.1, 25.0)  # The same, for a crop whose answer is still worth averaging in.
 _AGREED = 0.03
 _DOUBT = 0.6  # Below this confidence a face may be tilted further than the network can see.
@@ -58,10 +59,14 @@ class Locator:
         return estimates
 
     def settle(
-        self, images: Sequence[np.ndarray], places: Sequence[Placement], passes: int = 1
+        self,
+        images: Sequence[np.ndarray],
+        places: Sequence[Placement],
+        passes: int = 1,
+        loose: bool = False,
     ) -> list[Estimate]:
         """Crop again around each answer, at least ``passes`` times, until the crop stays put."""
-        current = list(places)
+        current, settled = list(places), _SNUG if loose else _SETTLED
         history: list[list[tuple[Placement, Estimate]]] = [[] for _ in current]
         pending = list(range(len(current)))
         for done in range(1, _MOST_PASSES + 1):
@@ -72,7 +77,7 @@ class Locator:
                 place = self.query.placement(answer.points)
                 # An answer far from the start is no face, or somebody else's.
                 if places[index].near(place, 0.75) and (
-                    done < passes or not place.near(current[index], *_SETTLED)
+                    done < passes or not place.near(current[index], *settled)
                 ):
                     current[index] = place
                     moving.append(index)
@@ -81,9 +86,11 @@ class Locator:
                 break
         return [self._blend(tries) for tries in history]
 
-    def search(self, images: Sequence[np.ndarray], places: Sequence[Placement]) -> list[Estimate]:
+    def search(
+        self, images: Sequence[np.ndarray], places: Sequence[Placement], loose: bool = False
+    ) -> list[Estimate]:
         """Settle from rough places, and try other rolls for the faces that stay in doubt."""
-        estimates = self.settle(images, places, passes=2)
+        estimates = self.settle(images, places, passes=2, loose=loose)
         if not self.query.guided:
             return estimates
         confidence = self.query.confidence

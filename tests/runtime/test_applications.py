@@ -55,7 +55,7 @@ def test_any_callable_can_be_the_detector(fast):
     assert_array_equal(seen[0], RGB)
     assert face.detector_score == 0.7
     assert_array_equal(face.points, fast(PATH, [BOX], refine=True)[0].points)
-    assert np.abs(face.points - fast(PATH)[0].points).mean() < 1.5
+    assert_allclose(face.points, fast(PATH)[0].points, atol=5)
     assert Landmarker(detector=lambda image: None)(PATH) == []
     with pytest.raises(ValueError, match="A detector returns a list of"):
         Landmarker(detector=lambda image: [{"box": BOX}])(PATH)
