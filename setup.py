@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from setuptools import find_namespace_packages, find_packages, setup
-from setuptools.command.build_py import build_py
 
 RUNTIME = [
     "numpy>=1.24",
@@ -43,18 +42,6 @@ DEV = ["pytest", "hypothesis", "ruff", "mypy", "import-linter", "build", "psutil
 DEV += ["selenium"]  # drives Chromium over the report of `mmdvln inspect`
 
 
-class BuildWithStartup(build_py):
-    """Also install mmdvln/mmcv_ops.py, under a name of its own, to be imported as Python starts."""
-
-    def run(self) -> None:
-        super().run()
-        install = self.get_finalized_command("install")
-        folder = Path(install.install_lib if self.editable_mode else self.build_lib)
-        folder.mkdir(parents=True, exist_ok=True)
-        self.copy_file("mmdvln/mmcv_ops.py", str(folder / "_mmdvln_mmcv_ops.py"))
-        (folder / "mmdvln.pth").write_text("import _mmdvln_mmcv_ops\n", encoding="utf-8")
-
-
 setup(
     name="mmdvln",
     version="0.1.0",
@@ -78,7 +65,6 @@ setup(
         "mmdvln.runtime": ["weights/*"],
         "mmdvln.models": ["weights/*"],
     },
-    cmdclass={"build_py": BuildWithStartup},
     install_requires=RUNTIME,
     extras_require={"train": TRAIN, "deploy": DEPLOY, "dev": DEV},
     entry_points={"console_scripts": ["mmdvln = mmdvln.cli:main"]},

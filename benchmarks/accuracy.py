@@ -15,8 +15,8 @@ from benchmarks.peers import LANDMARKER, meshes
 from benchmarks.samples import Sample
 from benchmarks.setting import figure, interval, label, options, percent, start, table
 from mmdvln import Face, Landmarker
-from mmdvln.adapt.adapting import adapt
 from mmdvln.scoring.measures import failure_rate, mean_error
+from mmdvln.workflows.adapt.adapting import adapt
 
 Answers = Sequence[Face | np.ndarray | None]
 COLUMNS = ["", "Faces", "300-W common", "challenging", "full", "full, inter-ocular"]

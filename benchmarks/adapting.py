@@ -20,12 +20,12 @@ from mmdvln.configs import FOLDER
 from benchmarks.samples import SETS
 from benchmarks.setting import figure, label, options, percent, start, table
 from mmdvln import Landmarker
-from mmdvln.adapt.adapting import adapt
 from mmdvln.geometry import tight_box
 from mmdvln.labels import LabelledFace, read_faces
 from mmdvln.media import read_image
 from mmdvln.scoring.answers import answer
 from mmdvln.scoring.measures import face_errors, mean_error
+from mmdvln.workflows.adapt.adapting import adapt
 
 COUNTS = (10, 20, 50, 200, None)
 DRAWS = 3  # of faces to adapt from. Training from scratch gets the first.

@@ -14,11 +14,11 @@ from PIL import Image
 
 from benchmarks.samples import SETS
 from benchmarks.setting import label, options, percent, positive, start, table
-from mmdvln.adapt.probe import Probe
-from mmdvln.inspection import findings, inspect_sets
 from mmdvln.labels import LabelledFace, read_faces, write_pts
 from mmdvln.labels.sets import open_sets, spread
 from mmdvln.media import read_image
+from mmdvln.workflows.adapt.probe import Probe
+from mmdvln.workflows.audit import findings, inspect_sets
 
 KINDS = (findings.SWAPPED, findings.REVERSED, findings.ORIGIN, findings.EXIF, findings.LEAK)
 

@@ -16,11 +16,11 @@ from benchmarks import samples as data
 from benchmarks.samples import Sample
 from benchmarks.setting import figure, interval, label, options, percent, start, table
 from mmdvln import Face, Landmarker, geometry
-from mmdvln.labelling.deriving import derive
 from mmdvln.labels import read_faces
 from mmdvln.markups import Markup, get_markup
 from mmdvln.media import read_image
 from mmdvln.scoring.measures import mean_error
+from mmdvln.workflows.teacher.deriving import derive
 
 FRONTAL = 10  # degrees of yaw
 GROUPINGS = ("age", "gender", "race")

@@ -11,7 +11,7 @@ from benchmarks.boxes import best_match
 from benchmarks.peers import FaceMesh
 from benchmarks.samples import Sample, load
 from mmdvln import geometry
-from mmdvln.adapt.mixing import Examples, as_complex, as_pairs, learn
+from mmdvln.workflows.adapt.mixing import Examples, as_complex, as_pairs, learn
 
 _SIZE, _PADDINGS = 384, (1.6, 2.2)
 

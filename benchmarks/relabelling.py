@@ -9,11 +9,11 @@ from dataclasses import replace
 import numpy as np
 
 from benchmarks.setting import label, options, percent, start, table
-from mmdvln.adapt.probe import Probe
-from mmdvln.adapt.relabelling import relabel
 from mmdvln.labels import read_faces
 from mmdvln.markups import Markup
 from mmdvln.scoring.measures import face_errors
+from mmdvln.workflows.adapt.probe import Probe
+from mmdvln.workflows.adapt.relabelling import relabel
 
 
 def rows(args: argparse.Namespace) -> Iterator[list[object]]:

@@ -36,8 +36,8 @@ def measure(root: Path, workers: int, cache_mb: int, samples: int) -> list[float
     from mmpose.registry import DATASETS
     from torch.utils.data import DataLoader
 
-    from mmdvln.datasets import MultiDatasetSampler
     from mmdvln.datasets.targets import collate_faces
+    from mmdvln.dvln import MultiDatasetSampler
     from mmdvln.engine.launch import load_config
 
     def megabytes(cache: bool = False) -> float:

@@ -1,6 +1,6 @@
 """Registers everything: ``custom_imports = dict(imports=['mmdvln.plugin'])``."""
 
-from mmdvln import datasets, engine, evaluation, models
-from mmdvln.evaluation import decision_metric, landmark_metric, per_dataset_metric, visualizer  # noqa: F401
+import mmdvln.host  # noqa: F401  # isort: skip  # before MMPose's models
+from mmdvln import datasets, dvln, engine, evaluation, models
 
-__all__ = ["datasets", "engine", "evaluation", "models"]
+__all__ = ["datasets", "dvln", "engine", "evaluation", "models"]

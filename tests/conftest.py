@@ -47,7 +47,7 @@ def real_data(tmp_path_factory):
 @pytest.fixture(scope="session")
 def own_faces(real_data, tmp_path_factory):
     """A user's folder: 60 of SCUT's training faces under other names, half of them in test/."""
-    from mmdvln.formats import read_faces, write_pts
+    from mmdvln.labels import read_faces, write_pts
 
     folder = tmp_path_factory.mktemp("own") / "faces"
     for index, face in enumerate(read_faces(real_data / "scut86")[::28][:60]):

@@ -16,8 +16,9 @@ import mmpose
 from mmpose.apis import MMPoseInferencer, inference_topdown, init_model
 
 from mmdvln.engine.launch import evaluate, train
-from mmdvln.formats import read_faces, read_image
 from mmdvln.geometry import tight_box
+from mmdvln.labels import read_faces
+from mmdvln.media import read_image
 from tests.running import CONFIGS, QUICK, quick, same
 
 HOST = Path(mmpose.__file__).parent / ".mim" / "tools"

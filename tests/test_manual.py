@@ -14,9 +14,9 @@ from matplotlib.cbook import get_sample_data
 from mmdvln import Landmarker
 from mmdvln.cli import main
 from mmdvln.engine.launch import evaluate, load_config, train
-from mmdvln.evaluation import read_errors
 from mmdvln.labels import read_faces, registry
 from mmdvln.media import VideoWriter, read_image, write_image
+from mmdvln.scoring.errors_file import read_errors
 from tests.running import CONFIGS, QUICK
 
 ROOT = CONFIGS.parents[1]

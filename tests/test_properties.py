@@ -8,15 +8,15 @@ from types import SimpleNamespace
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from mmdvln.formats.results import Result, open_results
 
 from mmdvln import geometry
-from mmdvln.datasets import MultiDatasetSampler
-from mmdvln.evaluation import DatasetErrors, read_errors, write_errors
-from mmdvln.formats.predictions import read_predictions
-from mmdvln.formats.results import Result, open_results
-from mmdvln.formats.saving import markup_text
+from mmdvln.dvln import MultiDatasetSampler
+from mmdvln.labels.output import markup_text
 from mmdvln.markups import Markup, get_markup, markup_names
 from mmdvln.runtime.metadata import ModelInfo
+from mmdvln.scoring.errors_file import DatasetErrors, read_errors, write_errors
+from mmdvln.scoring.matching import read_predictions
 
 seeded = settings(derandomize=True, deadline=None, max_examples=40, database=None)
 places, sides = st.floats(-2000, 6000), st.floats(0.5, 4000)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-import mmdvln.compat  # noqa: F401  # isort: skip  # before MMEngine
+import mmdvln.host  # noqa: F401  # isort: skip  # before MMEngine
 
 from mmengine.config import DictAction
 

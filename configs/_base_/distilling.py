@@ -28,7 +28,9 @@ distilling = [
     dict(type="FlipStandardizeTransform", markups=["cfp30"]),
     dict(type="RandomMirror"),
     dict(type="CloseEyes", prob=0.12, closed=["closed_eyes"], ajar=0.2),
-    dict(type="RandomCropFace", trim=0.1, rotate=10.0, stretch=0.04, shift=0.03, scale=0.06),
+    dict(
+        type="RandomCropFace", size=96, trim=0.1, rotate=10.0, stretch=0.04, shift=0.03, scale=0.06
+    ),
     dict(type="SurroundFace", photos="data/fairface/train", prob=0.3),
     dict(type="LoseFace", photos="data/fairface/train", prob=0.02, piece=(0.1, 0.35)),
     dict(type="DegradeFace", cover=0.2, blur=0.1, colour=0.5, noise=0.1),

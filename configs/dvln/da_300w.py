@@ -16,7 +16,7 @@ train_dataloader = dict(
         pipeline=[
             dict(type="LoadFace"),
             dict(type="RandomMirror"),
-            dict(type="RandomCropFace", rotate=10.0, scale=0.05, shift=0.025, rough=0.03),
+            dict(type="RandomCropFace", size=96, rotate=10.0, scale=0.05, shift=0.025, rough=0.03),
             # Over 12,000 steps each face comes hundreds of times, and would be learned by heart.
             dict(type="DegradeFace", cover=0.3, blur=0.1, colour=0.7, noise=0.1, ease_after=1.0),
             dict(type="PackFace"),

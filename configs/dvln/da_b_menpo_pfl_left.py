@@ -10,7 +10,7 @@ train_dataloader = dict(
             dict(type="LoadFace"),
             dict(type="FlipStandardizeTransform", strict=False),
             dict(type="RandomMirror"),
-            dict(type="RandomCropFace"),
+            dict(type="RandomCropFace", size=128, grey=True),
             dict(type="PackFace"),
         ],
     )
@@ -21,7 +21,7 @@ val_dataloader = dict(
         pipeline=[
             dict(type="LoadFace"),
             dict(type="FlipStandardizeTransform", strict=False),
-            dict(type="CropFace"),
+            dict(type="CropFace", size=128, grey=True),
             dict(type="PackFace"),
         ],
     )

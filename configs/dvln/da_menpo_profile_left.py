@@ -7,7 +7,7 @@ train_dataloader = dict(
             dict(type="LoadFace"),
             dict(type="FlipStandardizeTransform"),
             dict(type="RandomMirror"),
-            dict(type="RandomCropFace"),
+            dict(type="RandomCropFace", size=96),
             dict(type="PackFace"),
         ]
     )
@@ -17,7 +17,7 @@ val_dataloader = dict(
         pipeline=[
             dict(type="LoadFace"),
             dict(type="FlipStandardizeTransform"),
-            dict(type="CropFace"),
+            dict(type="CropFace", size=96),
             dict(type="PackFace"),
         ]
     )

@@ -16,7 +16,9 @@ train_dataloader = dict(
     dataset=dict(pipeline=unturned),
 )
 val_dataloader = dict(
-    dataset=dict(pipeline=[dict(type="LoadFace"), dict(type="CropFace"), dict(type="PackFace")])
+    dataset=dict(
+        pipeline=[dict(type="LoadFace"), dict(type="CropFace", size=96), dict(type="PackFace")]
+    )
 )
 train_cfg = dict(max_iters=1500, val_interval=500)
 # A new regressor starts from nothing, and the rest is trained already.

@@ -22,8 +22,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Adapt, and say how well it went."""
-    from mmdvln.adapt.adapting import adapt
     from mmdvln.labels.sets import spread
+    from mmdvln.workflows.adapt.adapting import adapt
 
     if args.max_faces < 1:
         raise ValueError(f"--max-faces must be 1 or more; got {args.max_faces}")

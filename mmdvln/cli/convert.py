@@ -46,8 +46,8 @@ def run(args: argparse.Namespace) -> int:
         protect([markup_beside(args.out)], theirs)
     check_target(faces, args.out, form, args.overwrite)
     if args.target:
-        from mmdvln.adapt.probe import Probe
-        from mmdvln.adapt.relabelling import relabel
+        from mmdvln.workflows.adapt.probe import Probe
+        from mmdvln.workflows.adapt.relabelling import relabel
 
         faces = relabel(
             faces, args.target, Probe(args.model, args.threads, args.detector), not args.image_only

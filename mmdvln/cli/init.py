@@ -27,10 +27,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Describe each markup, draw it, and write the config."""
-    from mmdvln.adapt.describing import describe_markup
-    from mmdvln.adapt.probe import Probe
-    from mmdvln.adapt.project import Plan, config_text, draw_flip
     from mmdvln.labels.output import markup_text
+    from mmdvln.workflows.adapt.describing import describe_markup
+    from mmdvln.workflows.adapt.probe import Probe
+    from mmdvln.workflows.adapt.project import Plan, config_text, draw_flip
 
     sets = read_sets(args, args.sets, args.markup)
     names = _names(sets, args.name)

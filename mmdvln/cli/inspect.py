@@ -21,9 +21,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Inspect. Suspect labels are the report's content, and no failure of the command."""
-    from mmdvln.adapt.probe import Probe
-    from mmdvln.inspection import inspect_sets
-    from mmdvln.inspection.report import findings_table, render
+    from mmdvln.workflows.adapt.probe import Probe
+    from mmdvln.workflows.audit import inspect_sets
+    from mmdvln.workflows.audit.report import findings_table, render
 
     sets = read_sets(args, args.sets, args.markup)
     claim_outputs(args, [args.out, args.csv], (face for one in sets for face in one.faces))

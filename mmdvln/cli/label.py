@@ -26,7 +26,7 @@ from mmdvln.markups import get_markup
 from mmdvln.media import read_image
 
 if TYPE_CHECKING:
-    from mmdvln.labelling.views import Labeller
+    from mmdvln.workflows.teacher.views import Labeller
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -50,8 +50,8 @@ def run(args: argparse.Namespace) -> int:
     """Go through every image, past those that cannot be read."""
     from tqdm import tqdm
 
-    from mmdvln.labelling.teacher import BUILT_IN, Teacher
-    from mmdvln.labelling.views import Labeller
+    from mmdvln.workflows.teacher.teacher import BUILT_IN, Teacher
+    from mmdvln.workflows.teacher.views import Labeller
 
     for flag in ("tolerance", "max_faces", "jobs"):
         if (value := getattr(args, flag)) is not None and not value > 0:

@@ -64,4 +64,4 @@ def read_config(args: argparse.Namespace) -> Config:
 def require_training() -> None:
     if importlib.util.find_spec("mmpose") is None:
         raise SystemExit('mmdvln: this needs MMPose; in a checkout, run pip install ".[train]"')
-    import mmdvln.compat  # noqa: F401
+    import mmdvln.host  # noqa: F401

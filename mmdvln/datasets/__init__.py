@@ -1,16 +1,14 @@
-"""Datasets, the sampler and the transforms, registered with MMPose."""
+"""Datasets and transforms, registered with MMPose."""
 
 from mmdvln.datasets.face_dataset import FaceDataset
 from mmdvln.datasets.mixed_dataset import MixedDataset
 from mmdvln.datasets.multi_markup_dataset import MultiMarkupDataset
-from mmdvln.datasets.sampler import MultiDatasetSampler
 from mmdvln.datasets.targets import collate_faces
 from mmdvln.datasets.transforms import (
     CloseEyes,
     CropFace,
     DegradeFace,
     DeriveMarkups,
-    FlipStandardizeTransform,
     JitterBox,
     LoadFace,
     LoseFace,
@@ -27,12 +25,10 @@ __all__ = [
     "DegradeFace",
     "DeriveMarkups",
     "FaceDataset",
-    "FlipStandardizeTransform",
     "JitterBox",
     "LoadFace",
     "LoseFace",
     "MixedDataset",
-    "MultiDatasetSampler",
     "MultiMarkupDataset",
     "PackFace",
     "RandomCropFace",

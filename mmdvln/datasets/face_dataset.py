@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-import random
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -16,17 +15,17 @@ from mmpose.datasets.transforms import RandomFlip
 from mmpose.registry import DATASETS
 
 from mmdvln.datasets.cache import FaceCache
+from mmdvln.datasets.draw import draw_info
 from mmdvln.datasets.hidden import guess_hidden
 from mmdvln.datasets.metainfo import as_markup, plain_metainfo
 from mmdvln.datasets.pseudo_labels import face_keys, read_pseudo_labels
-from mmdvln.datasets.sampler import Draw
 from mmdvln.geometry import fit_box, tight_box
-from mmdvln.labelling.deriving import DERIVED, derive
 from mmdvln.labels import DataError, LabelledFace, read_faces
 from mmdvln.labels.reading import list_problems
 from mmdvln.labels.sets import usable_faces
 from mmdvln.markups import Markup, MarkupSpec, get_markup
 from mmdvln.markups.samples import markup_info
+from mmdvln.workflows.teacher.deriving import DERIVED, derive
 
 
 @DATASETS.register_module()
@@ -46,8 +45,7 @@ class FaceDataset(BaseDataset):
         relabel: Take the labels as this other markup, of as many points or derived from them.
         hidden: Whether a point without a position is hidden by the head, as in MERL-RAV, and not
             merely unlabelled. It then learns a low score, and weakly a guessed position.
-        taught: The same as ``pseudo_labels=``: a folder written by ``tools/teach.py``, whose
-            labels train the other markups.
+        pseudo_labels: A folder written by ``tools/teach.py``, whose labels train the other markups.
         cache_mb: The cap on decoded training images kept in memory.
         pipeline: The transforms.
         test_mode: Whether the set is for evaluation. Nothing is cached then.
@@ -71,7 +69,7 @@ class FaceDataset(BaseDataset):
         box_scale: float = 1.0,
         relabel: MarkupSpec | None = None,
         hidden: bool = False,
-        taught: str | None = None,
+        pseudo_labels: str | None = None,
         cache_mb: float = 2048,
         pipeline: Sequence[Any] = (),
         test_mode: bool = False,
@@ -81,7 +79,6 @@ class FaceDataset(BaseDataset):
     ) -> None:
         if not Path(data_root).exists():
             raise DataError(f"{data_root} is missing. {about}".strip())
-        teacher = reader.pop("pseudo_labels", None) or taught
         self.name = name or Path(data_root).name
         if reader.get("markup") is not None:
             reader["markup"] = as_markup(reader["markup"])
@@ -115,8 +112,9 @@ class FaceDataset(BaseDataset):
         if training and hidden and self.markup.flip:
             shapes = np.array([face.points for face in faces])
             self._guesses = guess_hidden(shapes, self.markup.flip)[chosen]
-        if training and teacher:
-            self._pseudo_labels = read_pseudo_labels(Path(teacher, f"{self.name}.npz"), self.keys)
+        if training and pseudo_labels:
+            file = Path(pseudo_labels, f"{self.name}.npz")
+            self._pseudo_labels = read_pseudo_labels(file, self.keys)
         if training and cache_mb:
             self._cache = FaceCache([face.image for face in self.faces], self._boxes, cache_mb)
         super().__init__(
@@ -166,19 +164,6 @@ class FaceDataset(BaseDataset):
 def combined_fit(scale: float, fit: Sequence[float] | None) -> list[float] | None:
     """The one box fit that a scale and then a fit amount to; ``None`` if boxes stay as they are."""
     return [scale * value for value in fit or (0, 0, 1)] if fit or scale != 1 else None
-
-
-def draw_info(index: int) -> dict[str, Any]:
-    """What our sampler says about augmenting a sample.
-
-    It also seeds the global generators, which MMPose's own transforms draw from.
-    """
-    if not isinstance(index, Draw):
-        return {}
-    seed = hash((*index.seed, 1))
-    random.seed(seed)
-    np.random.seed(seed % 2**32)
-    return {"seed": index.seed, "progress": index.progress}
 
 
 def check_flipping(pipeline: Any, name: str, markup: Markup, extra_labels: bool = False) -> None:

@@ -45,6 +45,11 @@ def found_in(spec: Any) -> Markup | None:
     return read_faces(root, **options)[0].markup if Path(root).exists() else None
 
 
+def resolve(spec: MarkupSpec) -> Markup | None:
+    """One entry of a head's ``markups``; ``None`` if it is to be found in an absent folder."""
+    return found_in(spec) if awaits_data(spec) else as_markup(spec)
+
+
 def plain_metainfo(markup: Markup) -> dict[str, Any]:
     """MMPose's metainfo without arrays: it goes into checkpoints, which must load as plain data."""
     return without_arrays(parse_pose_metainfo(markup.dataset_info()))

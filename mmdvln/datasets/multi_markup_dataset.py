@@ -10,7 +10,8 @@ from typing import Any
 from mmpose.datasets import CombinedDataset
 from mmpose.registry import DATASETS
 
-from mmdvln.datasets.face_dataset import FaceDataset, check_flipping, draw_info
+from mmdvln.datasets.draw import draw_info
+from mmdvln.datasets.face_dataset import FaceDataset, check_flipping
 from mmdvln.datasets.metainfo import as_markup, plain_metainfo, without_arrays
 from mmdvln.markups import Markup
 from mmdvln.markups.samples import markup_info

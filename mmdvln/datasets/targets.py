@@ -38,7 +38,7 @@ class Targets(BaseDataElement):
 
     Attributes:
         table: The markups that the batch has labels for.
-        own: The names of those that come from the datasets, and not only from a teacher.
+        markups: Each face's own markup, by name.
         images: Each face's file, for messages.
         labels: ``(B, K, 4)`` over the table's points: x, y, weight and scoring.
         faces: ``(B, 2)``: whether the face is mirrored, and its box's diagonal in the crop.
@@ -84,10 +84,10 @@ class Targets(BaseDataElement):
                 depth[index, table.rows[sample.markup.name]] = sample.depth
 
         faces = [(sample.get("flip", False), sample.get("face_size", 1.0)) for sample in samples]
-        names = sorted({sample.markup.name for sample in samples})
+        names = [sample.markup.name for sample in samples]
         images = [str(sample.get("img_path", "an array")) for sample in samples]
         return cls(
-            metainfo={"table": table, "own": names, "images": images},
+            metainfo={"table": table, "markups": names, "images": images},
             labels=torch.from_numpy(labels),
             faces=torch.tensor(faces, dtype=torch.float32),
             depth=torch.from_numpy(depth),

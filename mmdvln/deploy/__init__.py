@@ -1,3 +1,3 @@
 """Export through MMDeploy. It needs the ``deploy`` extra; ``export.export`` is the way in."""
 
-import mmdvln.compat  # noqa: F401  # before MMDeploy imports MMPose and MMDetection
+import mmdvln.host  # noqa: F401  # before MMDeploy imports MMPose and MMDetection

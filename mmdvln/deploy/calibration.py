@@ -67,7 +67,7 @@ def _predict(model: DANet, info: ModelInfo, crops: Sequence[Crop]) -> tuple[np.n
     for start in range(0, len(crops), _BATCH):
         batch = crops[start : start + _BATCH]
         inputs = as_inputs(model, info, [crop.image for crop in batch])
-        points, scored = (output.numpy() for output in model._forward(inputs, None, rows)[:2])
+        points, scored = (x.numpy() for x in model.read_points(inputs, model.head, rows)[:2])
         errors += [
             c.errors(found * info.input_size) for c, found in zip(batch, points, strict=True)
         ]

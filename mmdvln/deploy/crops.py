@@ -14,12 +14,12 @@ from mmengine.config import Config
 from mmpose.registry import DATASETS
 
 from mmdvln.deploy.describe import STANDARDIZE, find_step
-from mmdvln.engine.reading import dataset_of
 from mmdvln.geometry import tight_box
 from mmdvln.markups.samples import carried_markup, labelled_points
 from mmdvln.models import DANet
 from mmdvln.models.heads.markup_head import labels_markup
 from mmdvln.runtime.metadata import ModelInfo
+from mmdvln.settings.tree import dataset_of
 
 
 class Crop(NamedTuple):

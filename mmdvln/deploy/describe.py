@@ -11,9 +11,10 @@ from mmpose.registry import TRANSFORMS
 from mmdvln.datasets import CropFace
 from mmdvln.datasets.face_dataset import combined_fit
 from mmdvln.datasets.metainfo import as_markup, found_in
-from mmdvln.engine.reading import LOADERS, dataset_of, is_ours, nodes, parts_of
-from mmdvln.models import DANet, FlipArbiter
+from mmdvln.dvln import FlipArbiter
+from mmdvln.models import DANet
 from mmdvln.runtime.metadata import ModelInfo
+from mmdvln.settings.tree import LOADERS, dataset_of, is_ours, nodes, parts_of
 
 STANDARDIZE = "FlipStandardizeTransform"
 _READER_KEYS = ("layout", "ann_file", "images", "profile", "skip_broken")
@@ -106,7 +107,7 @@ def _box_fits(config: Config, model: DANet) -> dict[str, list[float]]:
 
 def _standardized(config: Config, model: DANet) -> dict[str, str]:
     if isinstance(model, FlipArbiter):
-        return dict.fromkeys(model.standardized, model.side)
+        return dict.fromkeys(_decided(model), model.side)
     step = find_step(config, "train_dataloader", STANDARDIZE)
     if step is None:
         return {}
@@ -118,8 +119,10 @@ def _standardized(config: Config, model: DANet) -> dict[str, str]:
     }
 
 
+def _decided(model: DANet) -> list[str]:
+    return [markup.name for markup in model.head.table.markups if model.is_standardized(markup)]
+
+
 def _mirror_offsets(model: DANet) -> dict[str, list[list[float]]]:
-    found = {
-        name: model.head.mirror_offsets(model.head.markup(name)) for name in model.standardized
-    }
+    found = {name: model.head.mirror_offsets(model.head.markup(name)) for name in _decided(model)}
     return {name: offsets.tolist() for name, offsets in found.items() if offsets is not None}

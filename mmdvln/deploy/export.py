@@ -30,15 +30,16 @@ from mmdvln.deploy.framing import measure_framing
 from mmdvln.deploy.int8 import mean_errors, quantize
 from mmdvln.deploy.parity import BATCHES, ParityError, check_parity
 from mmdvln.deploy.plain import needs_plain, write_plain
+from mmdvln.dvln import FlipArbiter
 from mmdvln.engine.launch import check_data
-from mmdvln.engine.reading import kind
 from mmdvln.files.writing import claim, protect, replacing
-from mmdvln.models import DANet, FlipArbiter
+from mmdvln.models import DANet
 from mmdvln.models.da_net import check_fit
 from mmdvln.models.stored import find_checkpoint, only_data, save_half
 from mmdvln.models.trained_side import check_side
 from mmdvln.runtime.metadata import ModelInfo
 from mmdvln.runtime.model import WEIGHTS
+from mmdvln.settings.tree import kind
 
 _VALIDATION_FACES = 1000  # from each set
 _TRAINING_FACES = 64

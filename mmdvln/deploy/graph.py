@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
@@ -29,9 +30,12 @@ class RowsModel(nn.Module):
         self.eval()
 
     def forward(self, inputs: Tensor, rows: Tensor) -> tuple[Tensor, ...]:
-        if self.one_pass:
-            return self.model.one_pass(inputs, rows)
-        return self.model._forward(inputs, None, rows)
+        model: Any = self.model
+        if not self.one_pass:
+            return model.read_points(inputs, model.head, rows)
+        feats = model.extract_feat(inputs)  # The caller mirrors, where it is told to.
+        points, scores, *extras = model.head(feats, rows)
+        return points, scores, model.mirror_chance(inputs, feats), *extras
 
 
 def trace(model: DANet, info: ModelInfo, deploy_config: Config, folder: Path) -> onnx.ModelProto:

@@ -17,10 +17,9 @@ from torch import Tensor, nn
 
 from mmdvln.deploy import graph
 from mmdvln.deploy.parity import CHANCE, ParityError
-from mmdvln.engine.reading import kind, nodes
+from mmdvln.dvln import FlipArbiter
 from mmdvln.geometry import width_height
-from mmdvln.models import FlipArbiter
-from mmdvln.models.da_net import decoding_head
+from mmdvln.settings.tree import decoding_head, kind, nodes
 
 
 def needs_plain(config: Config) -> bool:
@@ -66,8 +65,12 @@ class _Outputs(nn.Module):
         self.eval()
 
     def forward(self, inputs: Tensor) -> tuple[Tensor, ...]:
+        decision = []
+        if isinstance(self.model, FlipArbiter) and not self.model.own_head:
+            decision = [self.model.mirror_chance(inputs)]
+            inputs = torch.where((decision[0] > 0.5)[:, None, None, None], inputs.flip(3), inputs)
         outputs = self.model._forward(inputs)
-        return (outputs,) if isinstance(outputs, Tensor) else tuple(outputs)
+        return *((outputs,) if isinstance(outputs, Tensor) else outputs), *decision
 
 
 def _input_size(config: Config) -> tuple[int, int]:

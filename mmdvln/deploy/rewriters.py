@@ -14,7 +14,7 @@ from mmdeploy.core import FUNCTION_REWRITER
 from torch import Tensor, nn
 from torch.nn import functional
 
-from mmdvln.models import CandidateDecisionHead, MultiMarkupRegressionHead
+from mmdvln.dvln import CandidateDecisionHead, MultiMarkupRegressionHead
 from mmdvln.models.heads.readouts import _OFFSET_SCALE, read_spatial
 from mmdvln.models.heads.whole_face import WholeFace
 
@@ -25,16 +25,15 @@ def export_by_tracing(*args: Any, **kwargs: Any) -> Any:
     return FUNCTION_REWRITER.get_context().origin_func(*args, **{**kwargs, "dynamo": False})
 
 
-@FUNCTION_REWRITER.register_rewriter("mmdvln.models.MultiMarkupRegressionHead.forward")
+@FUNCTION_REWRITER.register_rewriter("mmdvln.dvln.MultiMarkupRegressionHead.forward")
 def read_folded_tables(
     self: MultiMarkupRegressionHead,
     feats: Sequence[Tensor],
     rows: Tensor | None = None,
-    mirrored: bool = False,
 ) -> tuple[Tensor, ...]:
     """The spatial read-out, with its scales and the scores' calibration folded into the weights."""
-    if mirrored or self.readout is not read_spatial:
-        return FUNCTION_REWRITER.get_context().origin_func(self, feats, rows, mirrored)
+    if self.regressors[self.markup().name].readout is not read_spatial:
+        return FUNCTION_REWRITER.get_context().origin_func(self, feats, rows)
     rows = self.rows(self.markup()) if rows is None else rows
     finders, weights, biases = [], [], []
     for regressor in self.regressors.values():
@@ -58,7 +57,7 @@ def read_folded_tables(
     return points, logits.flatten(1).sigmoid(), *extras
 
 
-@FUNCTION_REWRITER.register_rewriter("mmdvln.models.CandidateDecisionHead.forward")
+@FUNCTION_REWRITER.register_rewriter("mmdvln.dvln.CandidateDecisionHead.forward")
 def decide_on_cells(self: CandidateDecisionHead, feats: Sequence[Tensor]) -> Tensor:
     """Read a map in the layout that it has, so that nothing is transposed."""
     if self.hidden is None or feats[-1].dim() != 4:

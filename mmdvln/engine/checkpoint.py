@@ -55,6 +55,8 @@ class PlainCheckpointHook(CheckpointHook):
         meta = checkpoint.get("meta", {})
         check_version(meta.get(VERSION_KEY, 0), FORMAT_VERSION, "The checkpoint")
         meta.pop("config", None)  # Runner.resume would execute it
+        # The hub must go on describing this run, whose config our components check.
+        checkpoint.get("message_hub", {}).get("runtime_info", {}).pop("cfg", None)
         if side := getattr(getattr(runner.model, "module", runner.model), "side", None):
             check_side(checkpoint, side)
         if not runner._resume:

@@ -13,6 +13,7 @@ from mmdvln.configs import FOLDER
 from mmdvln.engine.runner import FaceRunner
 from mmdvln.labels import DataError
 from mmdvln.models.stored import find_checkpoint
+from mmdvln.settings.named import apply_settings
 
 _INSTEAD = (
     "With no data at all, `make demo` trains and tests on drawn faces.\n"
@@ -24,16 +25,20 @@ _INSTEAD = (
 def load_config(
     path: str | Path, options: Mapping[str, Any] | None = None, work_dir: str | Path | None = None
 ) -> Config:
-    """Read a config and apply overrides. Its work folder is ``work_dirs/<name>`` by default.
+    """Read a config, and apply overrides and its named settings.
 
-    ``mmdvln::dvln/da_300w.py`` names one of the installed configs.
+    ``mmdvln::dvln/da_300w.py`` names one of the installed configs. The work folder is
+    ``work_dirs/<name>`` by default.
     """
     if str(path).startswith("mmdvln::"):
         path = FOLDER / str(path).removeprefix("mmdvln::")
     if not Path(path).is_file():
         raise FileNotFoundError(f"{path}: no such config")
     config = Config.fromfile(path)
+    apply_settings(config)
     config.merge_from_dict(dict(options or {}))
+    overridden = [key.partition(".")[2] for key in options or () if key.startswith("codec.")]
+    apply_settings(config, overridden)
     config.work_dir = str(work_dir or config.get("work_dir") or Path("work_dirs", Path(path).stem))
     return config
 

@@ -13,7 +13,7 @@ from mmengine.runner import IterBasedTrainLoop, Runner
 from mmpose.registry import LOOPS
 from torch import nn
 
-from mmdvln.datasets import MultiDatasetSampler
+from mmdvln.dvln import MultiDatasetSampler
 from mmdvln.engine.divergence import check_loss
 from mmdvln.engine.graph import GraphedStep
 from mmdvln.models import DANet

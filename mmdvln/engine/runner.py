@@ -1,17 +1,25 @@
-"""MMEngine's runner, made to load only data from a checkpoint, and to run on several CPUs."""
+"""MMEngine's runner, made to check its config, load only data, and run on several CPUs."""
 
 from __future__ import annotations
 
+import copy
 import os
 import subprocess
 from datetime import timedelta
 from typing import Any
 
 import torch
+from mmengine.config import Config
+from mmengine.device import get_device
 from mmengine.runner import Runner
 from torch import nn
 
+from mmdvln.datasets.metainfo import awaits_data, found_in
+from mmdvln.markups import is_builtin
 from mmdvln.models.stored import only_data
+from mmdvln.settings.checks import check_config
+from mmdvln.settings.named import apply_settings
+from mmdvln.settings.tree import kind
 
 # Where each launcher says a process's rank, the number of processes, and its rank on its node.
 _RANK_VARIABLES = {
@@ -23,6 +31,19 @@ _RANK_VARIABLES = {
 
 class FaceRunner(Runner):
     """Takes the same configs as ``Runner``. Without a GPU, a distributed run uses gloo."""
+
+    @classmethod
+    def from_cfg(cls, cfg: Config) -> Runner:
+        """Apply the config's named settings and check it, before anything is built."""
+        apply_settings(cfg)
+        check_config(cfg)
+        config = copy.deepcopy(cfg)
+        _spell_out_found_markups(config)
+        amp_on_cpu = _move_amp_into_the_model(config)
+        runner = super().from_cfg(config)
+        if amp_on_cpu:
+            runner.logger.info("With no GPU, --amp means bf16, if this processor has it")
+        return runner
 
     def setup_env(self, env_cfg: dict[str, Any]) -> None:
         if self.distributed and not (
@@ -41,6 +62,33 @@ class FaceRunner(Runner):
     def load_checkpoint(self, filename: str, *args: Any, **kwargs: Any) -> Any:
         with only_data(filename):
             return super().load_checkpoint(filename, *args, **kwargs)
+
+
+def _spell_out_found_markups(config: Config) -> None:
+    """The config that is saved in the work folder then opens without the data."""
+    head = config.model.get("head") or {}
+    if any(map(awaits_data, head.get("markups") or ())):
+        head["markups"] = list(map(_spelled_out, head["markups"]))
+
+
+def _spelled_out(spec: Any) -> Any:
+    if not awaits_data(spec) or (markup := found_in(spec)) is None:
+        return spec
+    return markup.name if is_builtin(markup) else markup.to_dict()
+
+
+def _move_amp_into_the_model(config: Config) -> bool:
+    """MMEngine's ``AmpOptimWrapper`` refuses a CPU, where our estimators cast by themselves."""
+    wrapper = config.get("optim_wrapper")
+    if kind(wrapper) != "AmpOptimWrapper" or get_device() != "cpu":
+        return False
+    if kind(config.model) not in ("DANet", "FlipArbiter"):
+        return False
+    config.optim_wrapper = {k: v for k, v in wrapper.items() if k not in ("loss_scale", "dtype")}
+    config.optim_wrapper.type = "OptimWrapper"
+    train_cfg = config.model.get("train_cfg") or {}
+    config.model.train_cfg = {**train_cfg, "bf16": train_cfg.get("bf16") or "auto"}
+    return True
 
 
 def _join_on_cpus(launcher: str, options: dict[str, Any]) -> None:

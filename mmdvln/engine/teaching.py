@@ -19,11 +19,11 @@ from torch.utils.data import DataLoader, Dataset
 from mmdvln.datasets import CropFace, FaceDataset
 from mmdvln.datasets.pseudo_labels import MarkupTable, read_pseudo_labels, write_pseudo_labels
 from mmdvln.engine.launch import check_data
-from mmdvln.engine.reading import nodes
 from mmdvln.geometry import crop, crop_matrix, width_height
 from mmdvln.media import read_image
 from mmdvln.models import DANet
 from mmdvln.models.stored import find_checkpoint, only_data
+from mmdvln.settings.tree import nodes
 
 _VIEWS = ((0.0, 1.0), (-8.0, 1.05), (8.0, 0.96))  # roll in degrees, and zoom; each mirrored too
 _BATCH = 8
@@ -62,7 +62,7 @@ def teach(
     if not table.markups:
         raise ValueError("The teacher has no markup of whole faces with a flip map")
     tested = TRANSFORMS.build(next(nodes(config.test_dataloader, "CropFace")))
-    bare = {"cache_mb": 0, "pseudo_labels": None, "taught": None, "pipeline": ()}
+    bare = {"cache_mb": 0, "pseudo_labels": None, "pipeline": ()}
     parts = DATASETS.build({**(student or config).train_dataloader.dataset, **bare}).datasets
     gaze_known = any("left_iris" in part.markup.parts for part in parts)
     for part in parts:
@@ -137,7 +137,8 @@ def _label(
     inputs = inputs.contiguous(memory_format=torch.channels_last)
     with model.mixed_precision(inputs.device):
         feats = model.extract_feat(inputs), model.extract_feat(inputs.flip(3))
-    found = [model.head([x[-1].float()], rows, bool(i))[0] for i, x in enumerate(feats)]
+    plain, mirrored = ([levels[-1].float()] for levels in feats)
+    found = [model.head(plain, rows)[0], model.head.read_mirrored(mirrored, rows)[0]]
     size = torch.tensor(width_height(model.input_size))
     in_crops = torch.stack(found).cpu().double().unflatten(1, crops.shape[:2]) * size
     views = in_crops @ matrices[..., :2].mT + matrices[:, :, None, :, 2]

@@ -150,7 +150,7 @@ class _Folder:
         if definition := self._definition(self.replaced):
             self._stage(definition, markup_text(self.out.markup).encode())
         listed = {p: i for p, i in self._listed.items() if p not in self.replaced and p.exists()}
-        listed |= {path: image for path, image in self._new.items() if image and not self.out.bare}
+        listed |= {path: image for path, image in self._new.items() if image}
         marker = under(self.root, MODEL_LABELLED_FILE)
         if listed:
             self._stage(marker, self._list(listed))

@@ -57,7 +57,6 @@ class Output:
         path: A file or a folder; ``None`` for stdout.
         planned: The pictures to come. Those of a model that is still at work have no faces yet.
         predicting: Whether a model is at work. What it has found is then kept if it stops.
-        bare: Write no other file beside the labels, for their markup or their origin.
         urls: For a path that stands for a stream, its address.
         depth: Whether the faces that a model is yet to find will have depth.
         lost: A sentence for each kind of thing that the format had no place for.
@@ -68,7 +67,6 @@ class Output:
     overwrite: bool = False
     planned: Sequence[Picture] = ()
     predicting: bool = False
-    bare: bool = False
     urls: Mapping[Path, str] = field(default_factory=dict)
     lost: list[str] = field(default_factory=list)
     depth: bool = False
@@ -175,8 +173,6 @@ def markup_text(markup: Markup) -> str:
 
 def needs_definition(path: Path, out: Output, name_suffices: bool) -> bool:
     """Whether to write the markup's file. One that defines another markup must be claimed."""
-    if out.bare:
-        return False
     if not path.exists():
         return not (out.markup.anonymous or name_suffices)
     with suppress(ValueError):

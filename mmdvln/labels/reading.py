@@ -35,6 +35,11 @@ logger = logging.getLogger(__name__)
 _MOST_LISTED = 20
 
 
+def holds_validation(ann_file: str, val_fraction: float) -> bool:
+    """Whether validation faces are cut from a label file even without ``holds_both``."""
+    return val_fraction != VAL_FRACTION or split_named(Path(ann_file).name) == "train"
+
+
 def detect_layout(root: str | Path) -> str:
     """Name a folder's layout from its content, or raise a :class:`DataError`."""
     return locate(Path(root))[0].name
@@ -111,8 +116,8 @@ def read_faces(
             faces, chosen or _own_markup(form, faces, profile, root), form, faults, markup is None
         )
         others = [*found, *(f for other in tested_in for f in also_tested(faces, scan_any(other)))]
-        whole = ann_file and split == "val" and not holds_both and val_fraction == VAL_FRACTION
-        whole = whole and split_named(Path(str(ann_file)).name) != "train"
+        whole = ann_file and split == "val" and not holds_both
+        whole = whole and not holds_validation(str(ann_file), val_fraction)
         faces = cut(faces, split, 1.0 if whole else val_fraction, seed, others)
     if problems is not None:
         problems += sorted(faults)

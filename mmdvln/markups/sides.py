@@ -36,3 +36,10 @@ def facing(markup: Markup, points: np.ndarray) -> float:
     across = np.linalg.svd(np.vstack([steps, [0.05 * extent, 0]]), full_matrices=False)[2][0]
     offset = points[midline].mean(axis=0) - points[paired].mean(axis=0)
     return float(offset @ across * np.sign(across[0]) / extent) if extent else 0.0
+
+
+def side_sign(side: str) -> int:
+    """-1 for the image's left and 1 for its right."""
+    if side not in ("left", "right"):
+        raise ValueError(f"side must be 'left' or 'right'; got {side!r}")
+    return 1 if side == "right" else -1

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from torch import Tensor, nn
 
 
@@ -30,3 +32,8 @@ def stage(in_channels: int, channels: int, blocks: int) -> nn.Sequential:
     """Halve the size, then refine."""
     refine = (Residual(channels) for _ in range(blocks))
     return nn.Sequential(conv_bn(in_channels, channels, stride=2), *refine)
+
+
+def last_level(feats: Any) -> Tensor:
+    """The last of a backbone's outputs. A multi-stage one gives a list for each stage."""
+    return feats if isinstance(feats, Tensor) else last_level(feats[-1])

@@ -7,20 +7,26 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import torch
+from mmengine.config import Config
 from mmpose.models import TopdownPoseEstimator
 from mmpose.models.utils import check_and_update_config
 from mmpose.registry import MODELS
 from mmpose.utils.typing import ConfigType, OptConfigType, SampleList
 from torch import Tensor, nn
 
+from mmdvln.datasets.metainfo import as_markup, plain_metainfo
 from mmdvln.geometry import Size, plain_size, width_height
-from mmdvln.models.heads import MultiMarkupRegressionHead
-from mmdvln.models.heads.decision_head import last_level
+from mmdvln.models.blocks import last_level
+from mmdvln.models.heads.markup_head import MarkupHead
+from mmdvln.models.heads.point_reader import PointReader
+from mmdvln.models.inferencer_detector import offer_to_the_inferencer
 from mmdvln.models.pretrained import load_backbone, split_pretrained
+from mmdvln.settings.running import ChecksItsRun, check_for_inference
+from mmdvln.settings.tree import decoding_head
 
 
 @MODELS.register_module()
-class DANet(TopdownPoseEstimator):
+class DANet(ChecksItsRun, TopdownPoseEstimator):
     """A backbone, an optional neck and a ``MultiMarkupRegressionHead``, or any other head.
 
     Beyond ``TopdownPoseEstimator``, it measures the backbone's outputs, so that a config can
@@ -38,8 +44,7 @@ class DANet(TopdownPoseEstimator):
     ) -> None:
         backbone, pretrained = split_pretrained(backbone)
         # The host insists on a head, and ours cannot be built until the backbone is measured.
-        stand_in = {"type": "MultiMarkupRegressionHead", "markups": []}
-        super().__init__(backbone, head=stand_in, **kwargs)
+        super().__init__(backbone, head={"type": nn.Identity}, **kwargs)
         neck, head = check_and_update_config(neck, head)
         self._pretrained = {"backbone": pretrained}
         self.input_size: Size = plain_size(decoding_head(head)["decoder"]["input_size"])
@@ -52,13 +57,40 @@ class DANet(TopdownPoseEstimator):
         if head.get("readout") == "spatial" and feats[-1].dim() != 4:
             raise ValueError("The spatial read-out needs a feature map: add a MergeNeck")
         self.feature_channels: int = last_level(feats).shape[1]
-        self.own_head = issubclass(MODELS.get(head["type"]), MultiMarkupRegressionHead)
+        self.own_head = issubclass(MODELS.get(head["type"]), PointReader)
         measured = {"in_channels": self.feature_channels} if self.own_head else {}
         self.head = MODELS.build({**measured, **head})
         self.head.test_cfg = self.test_cfg
         # Some of MMPose's heads view their input in ways that channels-last memory forbids.
         self._layout = torch.channels_last if self.own_head else torch.contiguous_format
         nn.Module.to(self, memory_format=self._layout)  # type: ignore[call-overload]
+
+    @property
+    def dataset_meta(self) -> dict[str, Any]:
+        """The metainfo of the markup that the head predicts.
+
+        MMPose's API sets the first training set's, which need not be that one.
+        """
+        given = self._dataset_meta
+        if not isinstance(self.head, MarkupHead):
+            return given
+        markup = self.head.markup()
+        return given if given and as_markup(given) == markup else plain_metainfo(markup)
+
+    @dataset_meta.setter
+    def dataset_meta(self, value: dict[str, Any]) -> None:
+        self._dataset_meta = value
+
+    @property
+    def cfg(self) -> Config:
+        """The whole config, which ``init_model`` and ``MMPoseInferencer`` leave on their model."""
+        return self._cfg
+
+    @cfg.setter
+    def cfg(self, config: Config) -> None:
+        check_for_inference(config)
+        offer_to_the_inferencer()
+        self._cfg = config
 
     def init_weights(self) -> None:
         super().init_weights()
@@ -70,18 +102,19 @@ class DANet(TopdownPoseEstimator):
         feats = super().extract_feat(inputs)
         return (feats,) if isinstance(feats, Tensor) and self.own_head else feats
 
-    def _forward(
-        self, inputs: Tensor, data_samples: SampleList | None = None, rows: Tensor | None = None
-    ) -> tuple[Tensor, ...]:
-        """Points, scores and extras for the head's ``rows``. This is what gets exported."""
-        if not self.own_head:
-            return super()._forward(inputs, data_samples)
-        rows = self.head.rows(self.head.markup()) if rows is None else rows
-        plain = self.head(self.extract_feat(inputs), rows)
+    def read_points(self, inputs: Tensor, reader: PointReader, rows: Tensor) -> tuple[Tensor, ...]:
+        """Points, scores and any extras, for some rows of a table. This is what gets exported."""
+        plain = reader(self.extract_feat(inputs), rows)
         if not self.test_cfg.get("flip_test"):
             return plain
-        mirrored = self.head(self.extract_feat(inputs.flip(3)), rows, mirrored=True)
-        return self.head.average(plain, mirrored, rows)
+        mirrored = reader.read_mirrored(self.extract_feat(inputs.flip(3)), rows)
+        return reader.average(plain, mirrored, rows)
+
+    def _forward(self, inputs: Tensor, data_samples: SampleList | None = None) -> Any:
+        """``read_points`` for the default markup, or the raw outputs of one of MMPose's heads."""
+        if not self.own_head:
+            return super()._forward(inputs, data_samples)
+        return self.read_points(inputs, self.head, self.head.rows(self.head.markup()))
 
     def loss(self, inputs: Tensor, data_samples: SampleList) -> dict[str, Tensor]:
         with self.mixed_precision(inputs.device):
@@ -112,12 +145,6 @@ class DANet(TopdownPoseEstimator):
         optional = f"{prefix}head.regressors.", f"{prefix}head.whole_face."
         check_fit(self.state_dict(prefix=prefix), state, optional)
         super()._load_from_state_dict(state, prefix, *args)
-
-
-def decoding_head(head: Any) -> Any:
-    """The config of the head that has the ``decoder``: this one, or the one that it wraps."""
-    inner = head.get("head") or head.get("pose_cfg")
-    return decoding_head(inner) if inner else head
 
 
 def check_fit(

@@ -38,15 +38,3 @@ class BoxDiagonalError(nn.Module):
             return torch.tensor(torch.nan)
         found, truth = output[weight > 0], target[weight > 0]
         return 100 * (found - truth).norm(dim=1).mean() / (truth.amax(0) - truth.amin(0)).norm()
-
-
-def part_shape_loss(error: Tensor, parts: Tensor) -> Tensor:
-    """The mean distance of some parts' points, once each part is moved to its true centre.
-
-    Args:
-        error: ``(B, K, 2)``.
-        parts: ``(B, P, K)``: 1 for each labelled point of a part, and otherwise 0.
-    """
-    shares = parts / parts.sum(2, keepdim=True).clamp(min=1)
-    apart = torch.linalg.vector_norm(error[:, None] - (shares @ error)[:, :, None], dim=3)
-    return (shares * apart).sum(2).mean()

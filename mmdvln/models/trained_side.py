@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-import ast
 from collections.abc import Mapping
 from typing import Any
 
-from mmdvln.models.stored import SIDE_KEY
+from torch import Tensor
+
+from mmdvln.models.stored import SIDE_KEY, find_checkpoint, read_checkpoint
+from mmdvln.settings.tree import nodes, parse_saved_config
 
 
 def check_side(checkpoint: Mapping[str, Any], side: str, source: str = "The checkpoint") -> None:
@@ -20,17 +22,18 @@ def check_side(checkpoint: Mapping[str, Any], side: str, source: str = "The chec
         )
 
 
+def read_one_sided(source: str, side: str) -> dict[str, Tensor]:
+    """The weights in a checkpoint or work folder, unless they were trained for the other side."""
+    source = find_checkpoint(source)
+    checkpoint = read_checkpoint(source)
+    check_side(checkpoint, side, source)
+    return checkpoint.get("state_dict", checkpoint)
+
+
 def _side_in_config(text: Any) -> str | None:
-    """MMEngine saves the config as text. It is parsed and never run, as it may be a stranger's."""
-    try:
-        statements = ast.parse(text).body
-    except (SyntaxError, TypeError, ValueError, RecursionError, MemoryError):
-        return None
-    values = {ast.unparse(s.targets[0]): s.value for s in statements if isinstance(s, ast.Assign)}
-    for key, kind in (("model", "FlipArbiter"), ("train_dataloader", "FlipStandardizeTransform")):
-        for node in ast.walk(values[key]) if key in values else ():
-            keywords = node.keywords if isinstance(node, ast.Call) else ()
-            options = {k.arg: k.value.value for k in keywords if isinstance(k.value, ast.Constant)}
-            if options.get("type") == kind:
-                return str(options.get("side", "left"))
-    return None
+    config = parse_saved_config(text)
+    turning = [
+        *nodes(config.get("model"), "FlipArbiter"),
+        *nodes(config.get("train_dataloader"), "FlipStandardizeTransform"),
+    ]
+    return str(turning[0].get("side", "left")) if turning else None

@@ -79,18 +79,14 @@ class Detector:
     def __getstate__(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if key != "yunet"}
 
-    def __call__(
-        self, image: np.ndarray, thorough: bool = True, *, insist: bool | None = None
-    ) -> list[Detection]:
+    def __call__(self, image: np.ndarray, thorough: bool = True) -> list[Detection]:
         """The faces of a BGR image from the first look that finds any, the largest first.
 
         Args:
             image: (H, W, 3), 8 bits.
             thorough: Whether to look for small faces and for faces that lie on their side.
-            insist: Another name for ``thorough``.
         """
-        looks = self.looks(image, thorough if insist is None else insist)
-        return next(filter(None, looks), [])[: self.max_faces]
+        return next(filter(None, self.looks(image, thorough)), [])[: self.max_faces]
 
     def looks(self, image: np.ndarray, thorough: bool = True) -> Iterator[list[Detection]]:
         """What each way of looking finds, the largest first. Go on to the next if none will do."""

@@ -11,8 +11,8 @@ from benchmarks.boxes import best_match
 from benchmarks.eyes import openings
 from benchmarks.samples import Sample, errors
 from benchmarks.setting import interval
-from mmdvln.formats import LabelledFace
 from mmdvln.geometry import tight_box
+from mmdvln.labels import LabelledFace
 from mmdvln.markups import get_markup
 from tests.runtime import dots
 

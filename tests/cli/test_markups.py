@@ -1,8 +1,9 @@
 import pytest
 
 from mmdvln.cli import main
-from mmdvln.formats import read_image, write_image, write_pts
+from mmdvln.labels import write_pts
 from mmdvln.markups import markup_names
+from mmdvln.media import read_image, write_image
 from tests.runtime import dots
 
 

@@ -26,7 +26,7 @@ from mmdvln.labels.registry import writable
 from mmdvln.media import VideoWriter, read_image, write_image
 from mmdvln.runtime.model import WEIGHTS
 from mmdvln.scoring.errors_file import read_errors
-from tests.formats.test_saving import OUT
+from tests.labels.test_saving import OUT
 
 PORTRAIT = cv2.resize(read_image(get_sample_data("grace_hopper.jpg", asfileobj=False)), (200, 234))
 

@@ -13,9 +13,9 @@ import pytest
 from mmdvln import Landmarker
 from mmdvln.cli import main
 from mmdvln.engine.launch import evaluate, load_config, train
-from mmdvln.evaluation import read_errors
-from mmdvln.formats import read_faces, write_pts
+from mmdvln.labels import read_faces, write_pts
 from mmdvln.markups import get_markup
+from mmdvln.scoring.errors_file import read_errors
 from mmdvln.scoring.matching import match_predictions
 from tests.running import QUICK
 

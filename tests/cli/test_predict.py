@@ -14,9 +14,9 @@ from PIL import Image
 
 from mmdvln import __version__
 from mmdvln.cli import main
-from mmdvln.formats import read_image, read_pts, write_image
-from mmdvln.formats.video import VideoReader, VideoWriter
-from tests.formats.films import beep_and_end, film
+from mmdvln.labels import read_pts
+from mmdvln.media import VideoReader, VideoWriter, read_image, write_image
+from tests.media.films import beep_and_end, film
 from tests.runtime import dots
 from tests.servers import http_server
 

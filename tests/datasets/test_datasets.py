@@ -8,7 +8,8 @@ from mmengine.registry import init_default_scope
 from mmdvln.datasets import FaceDataset, MixedDataset
 from mmdvln.datasets.cache import FaceCache
 from mmdvln.datasets.hidden import guess_hidden
-from mmdvln.formats import DataError, read_faces, write_image
+from mmdvln.labels import DataError, read_faces
+from mmdvln.media import write_image
 from tests.datasets.spots import find_spot, spot
 
 PIPELINE = [dict(type="LoadFace"), dict(type="CropFace", size=64), dict(type="PackFace")]

@@ -18,10 +18,10 @@ from mmdvln.datasets import (
 )
 from mmdvln.datasets.targets import Targets
 from mmdvln.geometry import tight_box
-from mmdvln.labelling.deriving import derive
 from mmdvln.markups import get_markup
 from mmdvln.media import write_image
-from tests.labelling.heads import MESH, painted, posed
+from mmdvln.workflows.teacher.deriving import derive
+from tests.workflows.teacher.heads import MESH, painted, posed
 
 
 def sample(shape, seed=0):

@@ -10,7 +10,7 @@ from mmengine.registry import init_default_scope
 from mmdvln.cli import main
 from mmdvln.datasets import FaceDataset, MixedDataset, RandomMirror
 from mmdvln.engine.launch import evaluate, train
-from mmdvln.formats import read_faces
+from mmdvln.labels import read_faces
 from mmdvln.markups import Markup
 from tests.datasets.spots import find_spot
 from tests.datasets.test_transforms import sample

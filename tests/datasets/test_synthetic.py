@@ -3,9 +3,10 @@ import pytest
 
 from mmdvln.datasets.synthetic import draw_dataset
 from mmdvln.datasets.synthetic_head import IMAGE_SIZE, draw_face
-from mmdvln.formats import detect_layout, read_faces, read_image
-from mmdvln.formats.layouts.menpo import profile_order
+from mmdvln.labels import detect_layout, read_faces
+from mmdvln.labels.formats.menpo import profile_order
 from mmdvln.markups import get_markup
+from mmdvln.media import read_image
 
 
 @pytest.fixture(scope="module")

@@ -12,8 +12,8 @@ from safetensors.torch import save_file
 from mmdvln import geometry
 from mmdvln.deploy.crops import as_inputs
 from mmdvln.deploy.describe import describe
-from mmdvln.formats import read_image
-from mmdvln.models import FlipArbiter
+from mmdvln.dvln import FlipArbiter
+from mmdvln.media import read_image
 from tests.running import quick
 
 BACKBONES = {

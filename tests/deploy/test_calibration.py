@@ -10,8 +10,8 @@ from mmdvln import Landmarker
 from mmdvln.cli import main
 from mmdvln.deploy.calibration import fit_platt
 from mmdvln.deploy.export import export
-from mmdvln.formats import read_faces
 from mmdvln.geometry import tight_box
+from mmdvln.labels import read_faces
 from mmdvln.models.stored import find_checkpoint
 from tests.deploy.models import by_mmpose, photo
 from tests.running import CONFIGS, quick

@@ -15,8 +15,8 @@ from onnxruntime import quantization
 from mmdvln import Landmarker
 from mmdvln.deploy import crops
 from mmdvln.deploy.export import export
-from mmdvln.formats import read_faces
 from mmdvln.geometry import tight_box
+from mmdvln.labels import read_faces
 from tests.deploy.models import BACKBONES, arbiter, untrained
 from tests.running import quick
 

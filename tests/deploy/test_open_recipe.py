@@ -10,21 +10,21 @@ import pytest
 from numpy.testing import assert_allclose
 
 from mmdvln import Face, Landmarker, Tracker
-from mmdvln.adapt.graph import MixedRows, add_rows
 from mmdvln.cli import main
 from mmdvln.deploy.export import export
 from mmdvln.engine.launch import train
-from mmdvln.engine.reading import nodes
 from mmdvln.geometry import tight_box
-from mmdvln.labelling.deriving import derive
 from mmdvln.labels import read_faces
 from mmdvln.markups import Markup
 from mmdvln.media import write_image
 from mmdvln.runtime import query
 from mmdvln.runtime.detector import Detector
+from mmdvln.settings.tree import nodes
+from mmdvln.workflows.adapt.graph import MixedRows, add_rows
+from mmdvln.workflows.teacher.deriving import derive
 from tests.deploy.models import MARKUPS, arbiter, photo, untrained
-from tests.labelling.heads import painted, posed, write_set
 from tests.running import quick
+from tests.workflows.teacher.heads import painted, posed, write_set
 
 SHAPE = posed(30, 10, 5)
 IMAGE, BOX = painted(SHAPE), tight_box(SHAPE[:, :2])

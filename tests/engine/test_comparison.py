@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from mmdvln.engine.comparison import Comparison, run_all
-from mmdvln.formats.files import write_whole
+from mmdvln.files.writing import write_whole
 from mmdvln.models.stored import find_checkpoint
 from tests.running import CONFIGS, QUICK
 

@@ -12,7 +12,7 @@ import pytest
 import torch
 
 from mmdvln.engine.launch import evaluate
-from mmdvln.evaluation import read_errors
+from mmdvln.scoring.errors_file import read_errors
 from tests.running import CONFIGS, QUICK, quick, same
 
 ROOT = CONFIGS.parents[1]

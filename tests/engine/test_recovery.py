@@ -13,7 +13,7 @@ import torch
 
 from mmdvln.datasets.transforms import LoadFace
 from mmdvln.engine.launch import train
-from mmdvln.formats.files import write_whole
+from mmdvln.files.writing import write_whole
 from tests.running import quick, same, weights
 
 STEPS = 150

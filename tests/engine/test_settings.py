@@ -4,9 +4,9 @@ import pytest
 from mmengine.config import Config
 from mmengine.runner import Runner
 
-from mmdvln.engine.checks import check_config
 from mmdvln.engine.launch import evaluate, load_config, train
-from mmdvln.engine.reading import nodes
+from mmdvln.settings.checks import check_config
+from mmdvln.settings.tree import nodes
 from tests.running import CONFIGS, QUICK, quick
 
 

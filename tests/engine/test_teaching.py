@@ -8,7 +8,7 @@ from mmdvln.datasets import FaceDataset, collate_faces
 from mmdvln.datasets.pseudo_labels import read_pseudo_labels
 from mmdvln.engine.launch import train
 from mmdvln.engine.teaching import teach
-from mmdvln.formats import DataError
+from mmdvln.labels import DataError
 from mmdvln.markups import get_markup
 from mmdvln.scoring.measures import face_errors
 from tests.running import quick

@@ -4,10 +4,10 @@ import shutil
 import pytest
 import torch
 
+from mmdvln.dvln import MultiMarkupRegressionHead
 from mmdvln.engine import ConvMuon
 from mmdvln.engine.launch import evaluate, train
 from mmdvln.engine.muon import orthogonalise
-from mmdvln.models import MultiMarkupRegressionHead
 from tests.running import quick, same, weights
 
 EVERY_STEP = dict(default_hooks__checkpoint__interval=1)

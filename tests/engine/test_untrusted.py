@@ -10,11 +10,11 @@ from mmengine.logging import HistoryBuffer
 
 from mmdvln.cli import main
 from mmdvln.datasets import FaceDataset
-from mmdvln.datasets.taught import read_taught
+from mmdvln.datasets.pseudo_labels import read_pseudo_labels
 from mmdvln.engine.launch import evaluate, train
-from mmdvln.formats import DataError
+from mmdvln.labels import DataError
 from mmdvln.models.stored import read_checkpoint
-from tests.formats.labels import pair, points, write
+from tests.labels.labels import pair, points, write
 from tests.running import CONFIGS, QUICK, quick, weights
 
 TWO = "demo/da_300w_sfl"
@@ -143,7 +143,7 @@ def test_a_teachers_file_is_data_too(tmp_path, pickled):
     if not pickled:
         (tmp_path / "set.npz").write_bytes((tmp_path / "set.npz").read_bytes()[:50])
     with pytest.raises(DataError, match="set.npz is truncated, or not"):
-        read_taught(tmp_path / "set.npz", [])
+        read_pseudo_labels(tmp_path / "set.npz", [])
     assert not (tmp_path / "ran").exists()
 
 

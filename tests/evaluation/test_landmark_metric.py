@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from mmpose.registry import METRICS
 
-from mmdvln.evaluation import LandmarkMetric, read_errors
-from mmdvln.evaluation.sheet import TILE
-from mmdvln.formats import read_image, write_image
+from mmdvln.evaluation import LandmarkMetric
+from mmdvln.media import read_image, write_image
+from mmdvln.scoring.errors_file import read_errors
+from mmdvln.scoring.sheet import TILE
 from tests.evaluation.samples import evaluate, off_by, sample, shape
 
 

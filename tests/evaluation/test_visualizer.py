@@ -10,7 +10,7 @@ from mmpose.registry import HOOKS, VISUALIZERS
 
 from mmdvln.datasets.synthetic import draw_dataset
 from mmdvln.evaluation import FaceVisualizer
-from mmdvln.formats import read_image, write_image
+from mmdvln.media import read_image, write_image
 from tests.evaluation.samples import sample, shape
 
 FIVE = np.array([[20, 20], [180, 20], [100, 100], [40, 180], [160, 180]], float)

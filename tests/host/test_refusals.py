@@ -6,7 +6,7 @@ import pytest
 from mmengine.config import Config
 from mmengine.runner import Runner
 
-from mmdvln.engine.checks import check_config
+from mmdvln.settings.checks import check_config
 from tests.host.stock import EXAMPLES, HEATMAP, REGRESSION
 from tests.running import CONFIGS, quick
 

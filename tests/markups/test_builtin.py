@@ -4,8 +4,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from mmdvln.formats import read_faces
 from mmdvln.geometry import mirror_points
+from mmdvln.labels import read_faces
 from mmdvln.markups import get_markup, markup_names
 
 SYMMETRIC = [name for name in markup_names() if not get_markup(name).profile]

@@ -44,7 +44,7 @@ def test_a_small_face_beside_a_large_one_is_found(discs):
     check(Detector()(photo(large, small, tiny, **size)), [large, small, tiny])
     check(Detector()(photo(large, small, **size), thorough=False), [large])
     check(Detector()(photo(modest, small, **size), thorough=False), [modest, small])
-    assert Detector()(photo(small, **size), insist=False) == []
+    assert Detector()(photo(small, **size), thorough=False) == []
 
 
 def test_one_face_takes_one_glance_unless_it_is_small():
@@ -92,7 +92,7 @@ def test_faces_on_their_side_get_a_second_look(roll):
 
     detector, image = Detector(), dots.scene((90, 150, 100, roll))
     detector.yunet = upright_only
-    assert detector(image, insist=False) == []
+    assert detector(image, thorough=False) == []
     check(detector(image), [(90, 150, 100)])
     assert detector(image)[0].placement.roll == roll
 

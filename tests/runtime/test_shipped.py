@@ -8,9 +8,9 @@ import pytest
 from matplotlib.cbook import get_sample_data
 
 from mmdvln import Landmarker, Tracker
-from mmdvln.formats import read_faces, read_image
 from mmdvln.geometry import tight_box, transform
-from mmdvln.media import VideoReader
+from mmdvln.labels import read_faces
+from mmdvln.media import VideoReader, read_image
 from mmdvln.runtime import query
 from mmdvln.runtime.model import SHIPPED
 

@@ -14,7 +14,7 @@ MODULES += [".datasets.transforms", ".models", ".evaluation", ".engine", ".engin
 MODULES += [".deploy.export", ".runtime.metadata", ".custom.adapting", ".inspection"]
 MODULES += [".labels", ".media", ".scoring.measures", ".adapt.adapting"]
 # These offer what they import from the modules where it now lives.
-RE_EXPORTING = ("mmdvln.formats", "mmdvln.formats.saving")
+RE_EXPORTING = ("mmdvln.formats", "mmdvln.labels.output")
 
 
 def ours(value):

@@ -8,12 +8,12 @@ import pytest
 from mmpose.apis import inference_topdown, init_model
 
 from mmdvln import Landmarker
-from mmdvln.datasets.taught import read_taught
+from mmdvln.datasets.pseudo_labels import read_pseudo_labels
 from mmdvln.engine.launch import evaluate, load_config, train
-from mmdvln.evaluation import read_errors
-from mmdvln.formats import read_faces
-from mmdvln.formats.predictions import read_predictions
+from mmdvln.labels import read_faces
 from mmdvln.markups import get_markup
+from mmdvln.scoring.errors_file import read_errors
+from mmdvln.scoring.matching import read_predictions
 
 V1 = Path(__file__).with_name("v1")
 LABELS = [[10.5, 12], [21, 12.25], [16, 17], [12, 23], [20, 23]]
@@ -86,5 +86,5 @@ def test_a_checkpoint_resumes_and_gives_its_stored_errors(tmp_path):
 
 
 def test_a_teachers_labels():
-    table, points = read_taught(Path("taught.npz"), ["a.png#0"])
+    table, points = read_pseudo_labels(Path("taught.npz"), ["a.png#0"])
     assert table.markups == (get_markup("mtfl5"),) and points.tolist() == [LABELS]

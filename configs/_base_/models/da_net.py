@@ -1,6 +1,7 @@
 # What every DA-Net shares: its head, its crops and its loaders.
-# The crops, the head's decoder and FaceVGG all take their size from here.
 codec = dict(type="RegressionLabel", input_size=(96, 96))
+# The size that these configs spell out. Our scripts replace it wherever the codec has another.
+spelled_size = 96
 model = dict(
     type="DANet",
     data_preprocessor=dict(
@@ -9,7 +10,7 @@ model = dict(
         std=[58.395, 57.12, 57.375],
         bgr_to_rgb=True,
     ),
-    head=dict(type="MultiMarkupRegressionHead", markups=["ibug68"]),
+    head=dict(type="MultiMarkupRegressionHead", markups=["ibug68"], decoder=codec),
     train_cfg=dict(bf16="auto"),
     test_cfg=dict(),
 )
@@ -29,7 +30,7 @@ train_dataloader = dict(
         pipeline=[
             dict(type="LoadFace"),
             dict(type="RandomMirror"),
-            dict(type="RandomCropFace"),
+            dict(type="RandomCropFace", size=96),
             dict(type="PackFace"),
         ],
     ),
@@ -42,7 +43,7 @@ val_dataloader = dict(
         type="MixedDataset",
         split="val",
         test_mode=True,
-        pipeline=[dict(type="LoadFace"), dict(type="CropFace"), dict(type="PackFace")],
+        pipeline=[dict(type="LoadFace"), dict(type="CropFace", size=96), dict(type="PackFace")],
     ),
 )
 test_dataloader = dict(val_dataloader, dataset=dict(val_dataloader["dataset"], split="test"))

@@ -14,7 +14,7 @@ train_dataloader = dict(
         pipeline=[
             dict(type="LoadFace"),
             dict(type="RandomMirror"),
-            dict(type="RandomCropFace"),
+            dict(type="RandomCropFace", size=96),
             dict(type="DegradeFace", colour=0.5),
             dict(type="PackFace"),
         ]

@@ -2,6 +2,6 @@
 _base_ = "da_net.py"
 
 model = dict(
-    backbone=dict(type="FaceVGG"),
+    backbone=dict(type="FaceVGG", input_size=96),
     head=dict(readout="linear", loss=dict(type="ShapeNormLoss")),
 )

@@ -10,7 +10,7 @@ train_dataloader = dict(
         pipeline=[
             dict(type="LoadFace"),
             dict(type="RandomMirror"),
-            dict(type="RandomCropFace", trim=0.5),
+            dict(type="RandomCropFace", size=96, trim=0.5),
             dict(type="DegradeFace", colour=0.5),
             dict(type="PackFace"),
         ],

@@ -6,7 +6,7 @@ test_dataloader = dict(
         pipeline=[
             dict(type="LoadFace"),
             dict(type="JitterBox", shift=0.05, scale=0.08),
-            dict(type="CropFace"),
+            dict(type="CropFace", size=96),
             dict(type="PackFace"),
         ]
     )

@@ -7,7 +7,7 @@ train_dataloader = dict(
             dict(type="LoadFace"),
             dict(type="FlipStandardizeTransform"),
             dict(type="RandomMirror"),
-            dict(type="RandomCropFace", trim=0.5),
+            dict(type="RandomCropFace", size=96, trim=0.5),
             dict(type="DegradeFace", colour=0.5),
             dict(type="PackFace"),
         ]
@@ -18,7 +18,7 @@ val_dataloader = dict(
         pipeline=[
             dict(type="LoadFace"),
             dict(type="FlipStandardizeTransform"),
-            dict(type="CropFace"),
+            dict(type="CropFace", size=96),
             dict(type="PackFace"),
         ]
     )

@@ -23,7 +23,9 @@ train_dataloader = dict(
     dataset=dict(datasets=[_base_.cfp], pseudo_labels=None, pipeline=unturned),
 )
 val_dataloader = dict(
-    dataset=dict(pipeline=[dict(type="LoadFace"), dict(type="CropFace"), dict(type="PackFace")])
+    dataset=dict(
+        pipeline=[dict(type="LoadFace"), dict(type="CropFace", size=128), dict(type="PackFace")]
+    )
 )
 train_cfg = dict(max_iters=600)
 optim_wrapper = dict(optimizer=dict(type="AdamW", lr=1e-2), paramwise_cfg=None)

@@ -19,7 +19,7 @@ train_dataloader = dict(
     dataset=dict(
         datasets=[*_base_.train_dataloader.dataset.datasets, _base_.fairface, _base_.closed_eyes],
         pseudo_labels="work_dirs/accurate_taught/labels",
-        pipeline=_base_.distilling,
+        pipeline=[dict(step, size=128) if "size" in step else step for step in _base_.distilling],
     ),
 )
 val_dataloader = dict(

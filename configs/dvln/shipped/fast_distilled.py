@@ -14,19 +14,19 @@ lambdas = dict(
 )
 model = dict(head=dict(_base_.distilled_head, lambdas=lambdas))
 shares = dict(ibug68=9, merl68=3, wflw98=2, cfp30=3, helen194=1, fairface=9)
+# A network this small underfits, so its crops are gentler.
+gentler = dict(RandomCropFace=dict(rotate=8.0, stretch=0.03), DegradeFace=dict(ease_after=0.3))
 train_dataloader = dict(
     sampler=dict(shares=shares),
     dataset=dict(
         datasets=[*_base_.train_dataloader.dataset.datasets, _base_.fairface, _base_.closed_eyes],
         pseudo_labels="work_dirs/accurate_taught/labels",
-        pipeline=_base_.distilling,
+        pipeline=[dict(step, **gentler.get(step["type"], {})) for step in _base_.distilling],
         cache_mb=4096,
     ),
 )
 val_dataloader = dict(
     dataset=dict(datasets=[*_base_.val_dataloader.dataset.datasets, _base_.fairface])
 )
-# A network this small underfits, so its crops are gentler.
-augment = dict(rotate=8.0, stretch=0.03, ease_after=0.3)
 train_cfg = dict(max_iters=52000, val_interval=13000)
 optim_wrapper = dict(optimizer=dict(lr=2e-3))

@@ -15,7 +15,15 @@ train_dataloader = dict(
             dict(type="FlipStandardizeTransform", markups=["cfp30"]),
             dict(type="RandomMirror"),
             dict(type="CloseEyes", prob=0.18),
-            dict(type="RandomCropFace", trim=0.1, rotate=8, stretch=0.03, shift=0.03, scale=0.06),
+            dict(
+                type="RandomCropFace",
+                size=96,
+                trim=0.1,
+                rotate=8,
+                stretch=0.03,
+                shift=0.03,
+                scale=0.06,
+            ),
             dict(type="DegradeFace", cover=0.2, blur=0.1, colour=0.5, noise=0.1, ease_after=0.0),
             dict(type="PackFace"),
         ]

@@ -41,7 +41,7 @@ train_dataloader = dict(
             dict(type="CloseEyes", prob=0.12, ajar=0.2),
             dict(type="TurnHead", prob=0.3),
             dict(type="DeriveMarkups"),
-            dict(type="RandomCropFace", trim=0.1),
+            dict(type="RandomCropFace", size=96, trim=0.1),
             dict(type="SurroundFace", photos=photos),
             dict(type="LoseFace", photos=photos, piece=(0.1, 0.35)),
             dict(type="DegradeFace", cover=0.3, blur=0.1, colour=0.6, noise=0.15),

@@ -5,7 +5,7 @@ from mmdvln.datasets.transforms.cropping import CropFace, JitterBox, RandomCropF
 from mmdvln.datasets.transforms.degrading import DegradeFace
 from mmdvln.datasets.transforms.deriving import DeriveMarkups
 from mmdvln.datasets.transforms.loading import LoadFace
-from mmdvln.datasets.transforms.mirroring import FlipStandardizeTransform, RandomMirror
+from mmdvln.datasets.transforms.mirroring import RandomMirror
 from mmdvln.datasets.transforms.packing import PackFace
 from mmdvln.datasets.transforms.scenery import LoseFace, SurroundFace
 from mmdvln.datasets.transforms.turning import TurnHead
@@ -15,7 +15,6 @@ __all__ = [
     "CropFace",
     "DegradeFace",
     "DeriveMarkups",
-    "FlipStandardizeTransform",
     "JitterBox",
     "LoadFace",
     "LoseFace",

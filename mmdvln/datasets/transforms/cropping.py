@@ -27,7 +27,12 @@ class CropFace(BaseTransform):
         grey: Whether to give one grey channel.
     """
 
-    def __init__(self, size: Size, padding: float = 1.25, grey: bool = False) -> None:
+    def __init__(self, size: Size | None = None, padding: float = 1.25, grey: bool = False) -> None:
+        if size is None:
+            raise ValueError(
+                f'Write dict(type="{type(self).__name__}", size=...) with the codec\'s input size, '
+                "or use `mmdvln train` and `mmdvln test`, which fill it in"
+            )
         self.size = plain_size(size)
         self.padding = padding
         self.grey = grey
@@ -85,7 +90,7 @@ class RandomCropFace(CropFace):
 
     def __init__(
         self,
-        size: Size,
+        size: Size | None = None,
         padding: float = 1.25,
         grey: bool = False,
         rotate: float = 12.0,

@@ -11,9 +11,9 @@ from mmpose.registry import TRANSFORMS
 
 from mmdvln.datasets.pseudo_labels import MarkupTable
 from mmdvln.geometry import tight_box
-from mmdvln.labelling.deriving import DERIVED, derive
 from mmdvln.markups import get_markup
 from mmdvln.markups.samples import sample_markup
+from mmdvln.workflows.teacher.deriving import DERIVED, derive
 
 
 @TRANSFORMS.register_module()

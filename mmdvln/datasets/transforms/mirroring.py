@@ -1,9 +1,8 @@
-"""Mirror faces: to one side, or at random."""
+"""Mirror a sample, with all of its labels."""
 
 from __future__ import annotations
 
 import warnings
-from collections.abc import Sequence
 from typing import Any
 
 import cv2
@@ -14,65 +13,7 @@ from mmpose.registry import TRANSFORMS
 from mmdvln.datasets.transforms.randomness import sample_rng
 from mmdvln.geometry import mirror_box, mirror_points
 from mmdvln.markups import Markup
-from mmdvln.markups.samples import labelled_points, sample_markup
-from mmdvln.markups.sides import facing
-
-
-def side_sign(side: str) -> int:
-    """-1 for the image's left and 1 for its right."""
-    if side not in ("left", "right"):
-        raise ValueError(f"side must be 'left' or 'right'; got {side!r}")
-    return 1 if side == "right" else -1
-
-
-@TRANSFORMS.register_module()
-class FlipStandardizeTransform(BaseTransform):
-    """Turn every face to one side: the paper's dataset standardization.
-
-    It mirrors ``img``, ``keypoints``, ``keypoints_visible``, ``bbox`` and ``yaw``, renumbers the
-    points by the sample's ``markup`` or its dataset's metainfo, and sets ``flip``. It goes where
-    MMPose's ``RandomFlip`` does. It reads the labels, so it belongs in no test pipeline.
-
-    Args:
-        side: The side of the image that noses will point to.
-        source: Where a face's side comes from: its ``yaw`` label, its ``landmarks``, or with
-            ``auto`` the label where there is one.
-        markups: Standardize only faces in these markups. All by default.
-        strict: Whether a markup with no flip map is an error. If not, its faces are left alone.
-    """
-
-    def __init__(
-        self,
-        side: str = "left",
-        source: str = "auto",
-        markups: Sequence[str] | None = None,
-        strict: bool = True,
-    ) -> None:
-        if source not in ("auto", "yaw", "landmarks"):
-            raise ValueError(f"source must be 'auto', 'yaw' or 'landmarks'; got {source!r}")
-        self.sign = side_sign(side)
-        self.source = source
-        self.markups = markups
-        self.strict = strict
-
-    def transform(self, results: dict[str, Any]) -> dict[str, Any]:
-        markup = results["markup"] = sample_markup(results)
-        results.setdefault("flip", False)
-        wanted = self.markups is None or markup.name in self.markups
-        if wanted and (self.strict or _can_mirror(markup)):
-            if self._turn(results, markup) * self.sign < 0:
-                _mirror(results, markup)
-            results["standardized"] = True
-        return results
-
-    def _turn(self, results: dict[str, Any], markup: Markup) -> float:
-        if self.source != "landmarks" and results.get("yaw") is not None:
-            return results["yaw"]
-        if self.source == "yaw":
-            raise ValueError(f"{results.get('img_path')} has no yaw label; use source='landmarks'")
-        if markup.side_points is None and "flip_pairs" not in results:  # a metainfo has those
-            raise ValueError(f"{markup} has no side_points, so its faces need a yaw label")
-        return facing(markup, labelled_points(results))
+from mmdvln.markups.samples import sample_markup
 
 
 @TRANSFORMS.register_module()
@@ -92,17 +33,18 @@ class RandomMirror(BaseTransform):
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:
         markup = results["markup"] = sample_markup(results)
         one_sided = results.get("standardized", False)
-        if not _can_mirror(markup) or (one_sided and "pseudo_labels" not in results):
+        if not can_mirror(markup) or (one_sided and "pseudo_labels" not in results):
             return results
         if sample_rng(results).random() < self.prob:
-            _mirror(results, markup)
+            mirror_sample(results, markup)
             if one_sided:
                 results["keypoints_visible"] = np.zeros_like(results["keypoints_visible"])
                 results.pop("keypoints_hidden", None)
         return results
 
 
-def _can_mirror(markup: Markup) -> bool:
+def can_mirror(markup: Markup) -> bool:
+    """Whether a markup has a flip map. If not, that is said once."""
     if markup.flip is None:
         warnings.warn(
             f"{markup} has no flip map, so its faces are never mirrored. `mmdvln init` infers one.",
@@ -111,7 +53,8 @@ def _can_mirror(markup: Markup) -> bool:
     return markup.flip is not None
 
 
-def _mirror(results: dict[str, Any], markup: Markup) -> None:
+def mirror_sample(results: dict[str, Any], markup: Markup) -> None:
+    """Mirror a sample in place, and record that as MMPose's ``RandomFlip`` does."""
     if markup.flip is None:
         raise ValueError(f"{markup} has no flip map, so its faces cannot be mirrored")
     if results["keypoints"].shape[1] != markup.num_points:
@@ -121,6 +64,8 @@ def _mirror(results: dict[str, Any], markup: Markup) -> None:
         )
     flip, width = np.array(markup.flip), results["img"].shape[1]
     results["img"] = cv2.flip(results["img"], 1)
+    if "img_mask" in results:
+        results["img_mask"] = np.ascontiguousarray(results["img_mask"][:, ::-1])
     results["keypoints"] = mirror_points(results["keypoints"], width, flip)
     for key in ("keypoints_visible", "keypoints_hidden"):
         if key in results:
@@ -138,3 +83,4 @@ def _mirror(results: dict[str, Any], markup: Markup) -> None:
     if results.get("yaw") is not None:
         results["yaw"] = -results["yaw"]
     results["flip"] = not results.get("flip", False)
+    results["flip_direction"] = "horizontal" if results["flip"] else None

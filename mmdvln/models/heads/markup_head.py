@@ -8,13 +8,19 @@ from mmpose.models.heads.base_head import BaseHead
 from mmpose.structures import PoseDataSample
 from mmpose.utils.typing import ConfigType, OptMultiConfig, SampleList
 
-from mmdvln.datasets.metainfo import as_markup, awaits_data
 from mmdvln.datasets.pseudo_labels import MarkupTable
-from mmdvln.markups import Markup, MarkupSpec
+from mmdvln.datasets.targets import Targets
+from mmdvln.markups import Markup
 from mmdvln.markups.samples import carried_markup, markup_name
+from mmdvln.settings.running import ChecksItsRun
+
+NO_MARKUPS = (
+    'Name the head\'s markups, as in model = dict(head=dict(markups=["wflw98", "coco"])), or use '
+    "`mmdvln train` and `mmdvln test`, which take them from the training sets"
+)
 
 
-class MarkupHead(BaseHead):
+class MarkupHead(ChecksItsRun, BaseHead):
     """A head with a ``table`` of markups."""
 
     table: MarkupTable
@@ -25,7 +31,8 @@ class MarkupHead(BaseHead):
 
     def markup(self, name: str | None = None) -> Markup:
         """The markup of that name; by default ``test_cfg.markup``, or else the first."""
-        markups = {markup.name: markup for markup in self.table.markups}
+        if not (markups := {markup.name: markup for markup in self.table.markups}):
+            raise ValueError(NO_MARKUPS)
         name = name or self.test_cfg.get("markup") or next(iter(markups))
         if markup := markups.get(name) or markups.get(markup_name(name)):
             return markup
@@ -49,6 +56,15 @@ class MarkupHead(BaseHead):
         self.require(_name(s) for s, markup in zip(samples, found, strict=True) if not markup)
         return list(filter(None, found))
 
+    def targets(self, samples: SampleList) -> Targets:
+        """A batch's coordinate labels, from our loader or from MMPose's."""
+        if unmarked := [s for s in samples if not isinstance(s, Targets) and "markup" not in s]:
+            for sample, markup in zip(unmarked, self.markups_to_learn(unmarked), strict=True):
+                sample.set_field(markup, "markup", field_type="metainfo")
+        targets = Targets.gather(samples)
+        self.require(targets.markups)
+        return targets
+
     def require(self, names: Iterable[str]) -> None:
         """Raise if the data has faces in markups that the head lacks."""
         if unknown := set(names) - set(self.table.rows):
@@ -56,11 +72,6 @@ class MarkupHead(BaseHead):
                 f"The data has faces in {sorted(unknown)}; add that to the head's markups, "
                 f"which are {list(self.table.rows)}"
             )
-
-
-def resolve(spec: MarkupSpec) -> Markup | None:
-    """One entry of a head's ``markups``; ``None`` for one that is yet to be ``found_in`` a set."""
-    return None if awaits_data(spec) else as_markup(spec)
 
 
 def _name(sample: PoseDataSample) -> str:

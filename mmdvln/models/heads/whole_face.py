@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import torch
@@ -11,6 +11,7 @@ from torch.nn import functional
 
 from mmdvln.datasets.pseudo_labels import MarkupTable
 from mmdvln.datasets.targets import Targets
+from mmdvln.models.heads.auxiliary import Fit, mean_distances
 
 _HIDDEN = 64
 _DEPTH_SCALE = 0.2
@@ -54,8 +55,8 @@ class WholeFace(nn.Module):
             found.append(self.quality(vector).squeeze(1).sigmoid())
         return found
 
-    def loss(self, features: Tensor, targets: Targets, errors: Tensor) -> dict[str, Tensor]:
-        """``errors`` (B,) are the faces' mean errors over their diagonals, or NaN."""
+    def loss(self, features: Tensor, targets: Targets, fits: Sequence[Fit]) -> dict[str, Tensor]:
+        """Depth learns from its labels, and the quality from how well each face was fitted."""
         self.untrained = False
         vector, losses = self.vector(features).float(), {}
         with torch.autocast(features.device.type, enabled=False):
@@ -66,6 +67,7 @@ class WholeFace(nn.Module):
                 error = (found - truth.nan_to_num()).abs() * truth.isfinite()
                 losses[f"loss_{name}_depth"] = _DEPTH_WEIGHT * error.mean()
             if self.quality:
+                errors = mean_distances(fits, len(features))
                 wanted = ~targets.lost / (1 + (errors.nan_to_num() / HALF_QUALITY) ** 2)
                 known = (targets.lost | errors.isfinite()).float()
                 logits = self.quality(vector).flatten()

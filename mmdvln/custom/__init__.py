@@ -1,1 +1,0 @@
-"""Released import paths. The code is in :mod:`mmdvln.adapt`."""

@@ -1,4 +1,0 @@
-"""A released import path."""
-
-from mmdvln.files.reading import *
-from mmdvln.files.writing import write_whole

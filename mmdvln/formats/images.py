@@ -1,7 +1,0 @@
-"""A released import path."""
-
-import sys
-
-from mmdvln.media import images
-
-sys.modules[__name__] = images

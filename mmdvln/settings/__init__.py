@@ -1,0 +1,1 @@
+"""A config's named settings, and the checks that refuse one which cannot work."""

@@ -1,0 +1,1 @@
+"""What the own-data commands do: adapting a model, auditing labels and asking a teacher."""
