@@ -17,6 +17,13 @@ def skipped_for_want_of_data(config):
     return sum(NO_DATA in str(report.longrepr) for report in reporter.stats.get("skipped", ()))
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "real_data" in item.fixturenames:
+            item.add_marker(pytest.mark.slow)
+
+
 def pytest_sessionfinish(session):
     if os.environ.get("MMDVLN_REQUIRE_DATA") and skipped_for_want_of_data(session.config):
         session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED

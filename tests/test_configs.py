@@ -4,11 +4,12 @@ import shutil
 
 import pytest
 import torch
+from mmengine.config import Config
 from mmengine.registry import init_default_scope
 from mmpose.registry import MODELS, TRANSFORMS
 
 from mmdvln.cli import main
-from mmdvln.engine.launch import evaluate, load_config, train
+from mmdvln.engine.launch import evaluate, train
 from tests.running import CONFIGS, quick
 
 ALL = sorted(str(path.relative_to(CONFIGS).with_suffix("")) for path in CONFIGS.rglob("*.py"))
@@ -20,7 +21,7 @@ LEARNING = dict(
 @pytest.mark.parametrize("name", ALL)
 def test_a_config_builds_without_data_and_its_sizes_agree(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    config = load_config(CONFIGS / f"{name}.py")
+    config = Config.fromfile(CONFIGS / f"{name}.py")
     init_default_scope("mmpose")
     model = MODELS.build(config.model).eval()
     size, channels = model.input_size, len(config.model.data_preprocessor.mean)

@@ -8,7 +8,6 @@ from types import SimpleNamespace
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from mmdvln.formats.results import Result, open_results
 
 from mmdvln import geometry
 from mmdvln.dvln import MultiDatasetSampler
@@ -17,6 +16,7 @@ from mmdvln.markups import Markup, get_markup, markup_names
 from mmdvln.runtime.metadata import ModelInfo
 from mmdvln.scoring.errors_file import DatasetErrors, read_errors, write_errors
 from mmdvln.scoring.matching import read_predictions
+from tests.labels.results import Result, write_results
 
 seeded = settings(derandomize=True, deadline=None, max_examples=40, database=None)
 places, sides = st.floats(-2000, 6000), st.floats(0.5, 4000)
@@ -157,8 +157,8 @@ def test_results_survive_their_file(tmp_path_factory, form, name, points):
     path = tmp_path_factory.getbasetemp() / f"results.{form.replace('coco', 'json')}"
     face = dict.fromkeys(["id", "detector_score", "facing", "pose"])
     face |= dict(markup="mtfl5", box=[0, 0, 9, 9], points=points.tolist(), scores=[1] * 5)
-    with open_results(form, path, get_markup("mtfl5"), overwrite=True) as write:
-        write(Result(f"x{name}.jpg", path, 9, 9, [face, face]))
+    result = Result(f"x{name}.jpg", path, 9, 9, [face, face])
+    write_results(form, path, get_markup("mtfl5"), [result], overwrite=True)
     found = read_predictions(path, 5)
-    assert [one.name for one in found] == [f"x{name}.jpg"] * 2
+    assert [one.image.name for one in found] == [f"x{name}.jpg"] * 2
     np.testing.assert_allclose(found[1].points, points, 1e-6)

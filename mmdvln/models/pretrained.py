@@ -1,35 +1,18 @@
-"""Start a backbone from published weights, under whichever names their publisher used."""
+"""Start a backbone from published weights, whole or not at all."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 from itertools import pairwise
 from typing import Any
 
 import torch
 from mmengine.logging import print_log
-from mmpose.models import MobileNetV2
-from torch import Tensor, nn
+from torch import nn
 
 from mmdvln.models.stored import read_weights
 
 HUB = "hf://"
-
-_MOBILENET = (
-    (r"conv_stem", "conv1.conv"),
-    (r"bn1", "conv1.bn"),
-    (r"conv_head", "conv2.conv"),
-    (r"bn2", "conv2.bn"),
-    (r"blocks\.0\.0\.conv_dw", "layer1.0.conv.0.conv"),
-    (r"blocks\.0\.0\.conv_pw", "layer1.0.conv.1.conv"),
-    *(
-        (rf"blocks\.{stage}\.(\d)\.{theirs}", rf"layer{stage + 1}.\1.conv.{index}.{ours}")
-        for stage in range(7)
-        for index, conv in enumerate(("conv_pw", "conv_dw", "conv_pwl"))
-        for theirs, ours in ((conv, "conv"), (f"bn{index + 1}", "bn"))
-    ),
-)
 
 
 def split_pretrained(backbone: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any] | None]:
@@ -66,10 +49,11 @@ def load_backbone(backbone: nn.Module, source: Mapping[str, Any]) -> None:
         for key, value in read_weights(path).items()
         if key.startswith(prefix)
     }
-    if isinstance(backbone, MobileNetV2):
-        state = _rename(state, _MOBILENET)
     if missing := backbone.load_state_dict(state, strict=False).missing_keys:
-        raise ValueError(f"{name} lacks {len(missing)} of the backbone's weights: {missing[:3]}")
+        raise ValueError(
+            f"{name} lacks {len(missing)} of the backbone's weights: {missing[:3]}. For one of "
+            'timm\'s networks, use dict(type="TimmBackbone", model_name=..., pretrained=True)'
+        )
     if source.get("rescale"):
         _rescale(backbone)
     print_log(f"The backbone starts from {name}", "current")
@@ -92,13 +76,3 @@ def _rescale(backbone: nn.Module) -> None:
             spread = norm.running_var + norm.eps
             norm.running_var /= size**2
             norm.weight.mul_(((norm.running_var + norm.eps) * size**2 / spread).sqrt())
-
-
-def _rename(state: Mapping[str, Tensor], rules: tuple[tuple[str, str], ...]) -> dict[str, Tensor]:
-    def renamed(key: str) -> str:
-        for pattern, replacement in rules:
-            if match := re.match(rf"{pattern}\b", key):
-                return match.expand(replacement) + key[match.end() :]
-        return key
-
-    return {renamed(key): value for key, value in state.items()}

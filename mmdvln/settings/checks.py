@@ -84,7 +84,8 @@ def _change(before: Any, after: Any) -> Any:
 
 def _as_code(value: Any) -> str:
     if isinstance(value, Mapping) and all(str(key).isidentifier() for key in value):
-        items = [f"{key}={_as_code(item)}" for key, item in value.items() if key != "_scope_"]
+        keys = sorted(set(value) - {"_scope_"}, key=lambda key: (key != "type", key))
+        items = [f"{key}={_as_code(value[key])}" for key in keys]
         return f"dict({', '.join(items)})"
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(_as_code, value))}]"

@@ -14,6 +14,7 @@ from mmdvln.deploy.crops import as_inputs
 from mmdvln.deploy.describe import describe
 from mmdvln.dvln import FlipArbiter
 from mmdvln.media import read_image
+from mmdvln.settings.named import apply_settings
 from tests.running import quick
 
 BACKBONES = {
@@ -64,6 +65,7 @@ def arbiter(folder, backbone="vgg", readout="linear", own_backbone=True, **optio
 @torch.no_grad()
 def untrained(config):
     """Save random weights, with the statistics of ``photo``. An arbiter mirrors half its faces."""
+    apply_settings(config)
     init_default_scope("mmpose")
     torch.manual_seed(0)
     model = MODELS.build(config.model)
@@ -74,7 +76,7 @@ def untrained(config):
 
     def evidence():
         feats = model.extract_feat(inputs)
-        return model._evidence(inputs, feats) if isinstance(model, FlipArbiter) else feats
+        return model._decision_feats(inputs, feats) if isinstance(model, FlipArbiter) else feats
 
     for module in model.modules():
         if isinstance(module, torch.nn.modules.batchnorm._BatchNorm):

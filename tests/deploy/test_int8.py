@@ -126,7 +126,9 @@ def test_a_processor_without_vnni_gets_the_same_points(exported, trained, monkey
 def test_ranges_come_from_the_training_faces_of_every_set_served(exported, tmp_path):
     """The arbiter trains on profiles, and its trunk serves the validation sets' markups too."""
     config = arbiter(tmp_path)
-    config.train_dataloader.dataset.update(datasets=[dict(data_root="data/pfl")], taught="absent")
+    config.train_dataloader.dataset.update(
+        datasets=[dict(data_root="data/pfl")], pseudo_labels="absent"
+    )
     config.val_dataloader.dataset.datasets += [dict(data_root="data/pfl"), dict(data_root="gone")]
     found = crops.training_crops(config, exported[1].info, 1000)
     assert [crop.markup for crop in found] == [

@@ -52,7 +52,9 @@ def test_the_seed_decides_the_order():
 def test_ranks_deal_out_each_shuffle(monkeypatch):
     drawn = []
     for rank in range(3):
-        monkeypatch.setattr("mmdvln.datasets.sampler.get_dist_info", lambda r=rank: (r, 3))
+        monkeypatch.setattr(
+            "mmdvln.dvln.multi_dataset_sampler.get_dist_info", lambda r=rank: (r, 3)
+        )
         drawn += take(MultiDatasetSampler(Parts(30, 30), seed=0), 20)
     assert sorted(drawn) == list(range(60))
     assert len({draw.seed for draw in drawn}) == 60

@@ -5,6 +5,7 @@ from mmpose.datasets import KeypointConverter
 from mmpose.structures import PoseDataSample
 
 from mmdvln.markups import get_markup
+from mmdvln.models.heads.auxiliary import AuxiliaryLoss
 from tests.models.samples import CODEC, SIZE, build, head, labelled
 
 both_readouts = pytest.mark.parametrize("readout", ["linear", "spatial"])
@@ -64,6 +65,8 @@ def test_the_default_loss_is_eq_1():
     near[0, 0], near[3, 1] = 0.8, 0.9
     far[7, 0] = 0.7
     losses = model.loss([torch.randn(2, 8)], [labelled("mtfl5", near), labelled("cfp30", far)])
+    assert list(losses) == ["loss_mtfl5", "loss_cfp30"]
+    # The norms are |(0.3, 0.4)| and |0.2|, and the batch has two faces.
     assert losses["loss_mtfl5"].item() == pytest.approx(0.5 / 2)
     assert losses["loss_cfp30"].item() == pytest.approx(0.5 * 0.2 / 2)
 
@@ -109,7 +112,7 @@ def test_labels_or_the_config_pick_the_markup(readout):
 
 def test_mirrored_points_come_back_about_the_arrays_own_pivot():
     model, features = build(head(["mtfl5"], in_channels=8)), [10 * torch.randn(1, 8)]
-    plain, back = (SIZE * model(features, mirrored=m)[0][0] for m in (False, True))
+    plain, back = (SIZE * f(features, torch.arange(5))[0][0] for f in (model, model.read_mirrored))
     twins = plain[list(get_markup("mtfl5").flip)]
     torch.testing.assert_close(back, torch.stack([SIZE - 1 - twins[:, 0], twins[:, 1]], 1))
 
@@ -128,9 +131,40 @@ def test_the_eyes_loss_sees_a_lid_and_not_an_eye_that_is_off_as_a_whole():
     def loss(moved, weights=None):
         points = torch.full((68, 2), 0.5)
         points[moved, 1] += 0.06
-        return model.loss(features, [labelled("ibug68", points, weights)])["loss_aux"].item()
+        return model.loss(features, [labelled("ibug68", points, weights)])["loss_eyes"].item()
 
     assert loss([8, *range(36, 42)]) == pytest.approx(0, abs=1e-6)
     # Two points lie 0.04 from that eye's centre and four 0.02, and the other eye is right.
     assert loss([37, 38]) == pytest.approx((2 * 0.04 + 4 * 0.02) / 12)
     assert loss([37], (torch.arange(68) != 37).float()) == pytest.approx(0, abs=1e-6)
+
+
+def test_a_loss_of_ones_own_joins_eq_1_with_its_weights():
+    class Worst(AuxiliaryLoss):
+        name = "loss_worst"
+
+        def measure(self, fit):
+            return (fit.error * fit.labels.weights[..., None]).abs().max()
+
+    own = dict(auxiliary_losses=[dict(type=Worst, loss_weight=2)], lambdas=dict(mtfl5=0.5))
+    model, points = build(head(**own, **COORDINATES_ONLY)), torch.full((5, 2), 0.5)
+    points[1, 0] = 0.8
+    losses = model.loss([torch.zeros(1, 8)], [labelled("mtfl5", points)])
+    assert losses["loss_worst"].item() == pytest.approx(2 * 0.5 * 0.3)
+
+
+def test_a_key_that_no_part_knows_is_refused():
+    with pytest.raises(TypeError, match="eye_wieght"):
+        build(head(in_channels=8, eye_wieght=1))
+
+
+def test_without_markups_it_takes_a_checkpoints_and_otherwise_asks_for_them():
+    model = build(dict(head(in_channels=8), markups=None))
+    with pytest.raises(ValueError, match="Name the head's markups"):
+        model([torch.zeros(1, 8)])
+    trained = build(head(in_channels=8))
+    model.load_state_dict(trained.state_dict())
+    features = [torch.randn(1, 8)]
+    torch.testing.assert_close(
+        model(features, torch.arange(35)), trained(features, torch.arange(35))
+    )

@@ -23,7 +23,7 @@ def test_a_teachers_labels_follow_the_face_into_a_students_batch(drawn, tmp_path
     monkeypatch.chdir(drawn)
     config = quick("cpu/tiny_300w", tmp_path, train_cfg__max_iters=200, **TWO_SETS)
     train(config)
-    student = dict(config.train_dataloader.dataset, taught=str(tmp_path / "labels"))
+    student = dict(config.train_dataloader.dataset, pseudo_labels=str(tmp_path / "labels"))
     with pytest.raises(DataError, match="300w.npz is missing.*teach.py"):
         DATASETS.build(student)
 

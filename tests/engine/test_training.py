@@ -132,9 +132,7 @@ def test_a_markup_of_as_many_points_is_not_scored(drawn, tmp_path, monkeypatch):
     assert {key.partition("/")[0] for key in evaluate(config)} == {"300w", "mean"}
 
 
-def test_a_head_reads_no_set_as_it_is_built(drawn, monkeypatch):
+def test_a_markup_found_in_a_folder_is_there_before_any_optimizer_is_built(drawn, monkeypatch):
     monkeypatch.chdir(drawn)
     head = MultiMarkupRegressionHead(["ibug68", dict(found_in="data/sfl")], in_channels=8)
-    assert list(head.regressors) == ["ibug68"]
-    head.init_weights()
     assert list(head.regressors) == ["ibug68", "lapa106"]

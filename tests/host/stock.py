@@ -15,7 +15,9 @@ from mmengine.runner import Runner
 
 from mmdvln.datasets.synthetic import _IBUG68, _pairs
 from mmdvln.datasets.synthetic_head import IMAGE_SIZE, draw_face
+from mmdvln.engine.launch import load_config
 from mmdvln.geometry import tight_box
+from mmdvln.settings.named import apply_settings
 
 EXAMPLES = Path(__file__).parents[2] / "configs" / "host"
 HOST_TOOLS = Path(mmpose.__file__).parent / ".mim" / "tools"
@@ -41,12 +43,12 @@ SETS = (
 )
 
 
-def draw_stock_sets(root):
+def draw_stock_sets(root, most=128):
     """Every face is clearly turned, the even ones to the image's left."""
     for seed, (name, file, images, sources, count) in enumerate(SETS):
         rng, labels = np.random.default_rng(seed), dict(images=[], annotations=[])
         (root / name / images).mkdir(parents=True, exist_ok=True)
-        for index in range(count):
+        for index in range(min(count, most)):
             image, points = draw_face(rng, rng.uniform(25, 45) * (1 if index % 2 else -1))
             cv2.imwrite(str(root / name / images / f"{seed}_{index}.png"), image)
             size = dict(width=IMAGE_SIZE, height=IMAGE_SIZE)
@@ -76,7 +78,7 @@ def small(base, folder, text="", epochs=1, size=(48, 48)):
     path = Path(folder, "mine.py")
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(f'_base_ = "{base}"\ncustom_imports = dict(imports=["mmdvln.plugin"])\n{text}')
-    config = Config.fromfile(path)
+    config = load_config(path)
     config.work_dir, config.randomness = str(folder), dict(seed=0)
     config.model.backbone = dict(type="TinyResNet", channels=(16, 32, 48, 64), blocks=(0, 0, 0))
     options = {"codec.input_size": size}
@@ -86,12 +88,14 @@ def small(base, folder, text="", epochs=1, size=(48, 48)):
         options["codec.sigma"] = (2.0, 2.0)
     _shrink_head(config, size)
     config.merge_from_dict(options)
+    apply_settings(config, list(config.codec))
     for loader in (config.train_dataloader, config.val_dataloader, config.test_dataloader):
         loader.update(batch_size=16, num_workers=0, persistent_workers=False)
         loader.dataset.pop("bbox_file", None)
     steps = config.train_dataloader.dataset.pipeline
     steps[:] = [s for s in steps if s.type not in ("Albumentation", "RandomHalfBody")]
     config.merge_from_dict({"augment.rotate_factor": 10, "augment.scale_factor": (0.95, 1.05)})
+    apply_settings(config)
     config.train_cfg.update(max_epochs=epochs, val_interval=epochs)
     config.optim_wrapper = dict(optimizer=dict(type="Adam", lr=1e-2))
     config.param_scheduler = [

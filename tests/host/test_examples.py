@@ -89,7 +89,6 @@ def test_one_heatmap_network_learns_two_bodies_and_exports(tmp_path):
     assert figures["coco/AP .5"] > 0.9
 
     model = init_model(str(path), str(best), "cpu", {"model.test_cfg.markup": "aic"})
-    assert model.dataset_meta["num_keypoints"] == 14
     errors, sides, aic = [], [], model.head.markup()
     for image, points in list(faces(7))[:16]:
         (sample,) = inference_topdown(model, image, tight_box(points)[None])

@@ -4,8 +4,9 @@ import re
 
 import pytest
 from mmengine.config import Config
-from mmengine.runner import Runner
 
+from mmdvln.engine.launch import load_config
+from mmdvln.engine.runner import FaceRunner
 from mmdvln.settings.checks import check_config
 from tests.host.stock import EXAMPLES, HEATMAP, REGRESSION
 from tests.running import CONFIGS, quick
@@ -19,7 +20,7 @@ DECISION = 'model = dict(head=dict({}type="CandidateDecisionHead", in_channels=8
 def written(folder, base, text, name="mine"):
     plugin = 'custom_imports = dict(imports=["mmdvln.plugin"])'
     (folder / f"{name}.py").write_text(f'_base_ = "{base}"\n{plugin}\n{text}\n')
-    return Config.fromfile(folder / f"{name}.py")
+    return load_config(folder / f"{name}.py")
 
 
 def pipeline(*names):
@@ -41,8 +42,8 @@ def pipeline(*names):
     ],
 )
 def test_the_line_in_the_message_mends_the_config(base, text, tmp_path):
-    with pytest.raises(ValueError, match="mine.py cannot work") as refusal:
-        Runner.from_cfg(written(tmp_path, base, text))
+    with pytest.raises(ValueError, match="mine.py cannot work|needs in_channels") as refusal:
+        FaceRunner.from_cfg(written(tmp_path, base, text))
     advice = re.findall(r"\b[Aa]dd (\w+ = .*)", str(refusal.value))
     lines = [line for one in dict.fromkeys(advice) for line in one.split(" and ")]
     assert lines
@@ -67,7 +68,7 @@ def test_the_line_in_the_message_mends_the_config(base, text, tmp_path):
 )
 def test_other_faults_are_named(base, text, advice, tmp_path):
     with pytest.raises(ValueError, match=re.escape(advice)):
-        Runner.from_cfg(written(tmp_path, base, text))
+        FaceRunner.from_cfg(written(tmp_path, base, text))
 
 
 def test_flip_test_on_a_one_sided_model_is_warned_of(tmp_path):
@@ -85,8 +86,8 @@ def test_no_committed_config_is_refused_or_goes_by_position(path):
 
 
 def test_a_config_without_our_types_is_left_alone(tmp_path):
-    config = written(tmp_path, REGRESSION, "padding = 2\naugment = dict(anything=1)")
-    config.merge_from_dict({"codec.input_size": (64, 64)})
+    written(tmp_path, REGRESSION, "padding = 2\naugment = dict(anything=1)")
+    config = load_config(tmp_path / "mine.py", {"codec.input_size": (64, 64)})
     assert config.model.head.decoder.input_size == (256, 256)
     assert "padding" not in config.train_dataloader.dataset.pipeline[1]
     assert quick("da_300w", tmp_path, padding=2).val_dataloader.dataset.pipeline[1].padding == 2

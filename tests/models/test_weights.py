@@ -12,17 +12,13 @@ def da_net(backbone=BACKBONE, **options):
     return build(dict(type="DANet", backbone=backbone, head=head(**options)))
 
 
-@pytest.mark.parametrize(
-    ("published", "backbone"),
-    [("resnet18", dict(type="ResNet", depth=18)), ("mobilenetv2_100", dict(type="MobileNetV2"))],
-)
-def test_timms_weights_give_timms_features_in_mmposes_backbone(tmp_path, published, backbone):
-    theirs, inputs = timm.create_model(published), torch.randn(4, 3, 64, 64)
+def test_timms_weights_give_timms_features_in_mmposes_backbone(tmp_path):
+    theirs, inputs = timm.create_model("resnet18"), torch.randn(4, 3, 64, 64)
     for _ in range(20):
         theirs(inputs)  # sets the batch statistics
     save_file(theirs.state_dict(), tmp_path / "a.safetensors")
     source = dict(type="Pretrained", checkpoint=str(tmp_path / "a.safetensors"))
-    ours = da_net(dict(backbone, init_cfg=source))
+    ours = da_net(dict(type="ResNet", depth=18, init_cfg=source))
     ours.init_weights()
     expected = theirs.eval().forward_features(inputs)
     assert expected.std() > 0.01

@@ -57,7 +57,7 @@ def test_results_as_pts_files():
 @pytest.mark.parametrize("name", ["results.jsonl", "results.csv", "results.coco.json"])
 def test_results(name):
     (found,) = read_predictions(name, 5)
-    assert found.name == "pts/a.png" and np.ptp(ANSWER) > 1
+    assert found.image == Path("pts/a.png") and np.ptp(ANSWER) > 1
     np.testing.assert_allclose(found.points, ANSWER, 0, 1e-4)
 
 

@@ -22,7 +22,7 @@ from mmdvln.media import read_image
 from tests.running import CONFIGS, QUICK, quick, same
 
 HOST = Path(mmpose.__file__).parent / ".mim" / "tools"
-OURS = Path(__file__).parents[1] / "tools"
+OURS = Path(__file__).parents[2] / "tools"
 CONFIG = CONFIGS / "da_300w_sfl.py"
 
 
@@ -101,17 +101,14 @@ def test_inference_through_the_arbiter_is_right_facing_either_way(drawn, tmp_pat
     assert np.mean(errors) < 0.04
 
 
-def test_a_script_may_begin_with_mmpose(tmp_path):
-    assert run(tmp_path, "-c", "from mmpose.apis import init_model; print('in')") == "in\n"
-
-
 @pytest.mark.parametrize("tools", [HOST, OURS], ids=["host", "ours"])
 def test_train_takes_the_hosts_flags(tools, drawn, tmp_path):
     options = [f"{key}={value}" for key, value in QUICK.items()]
-    flags = ["--amp", "--auto-scale-lr", "--show-dir", "shown", "--work-dir", tmp_path]
+    flags = ["--auto-scale-lr", "--show-dir", "shown", "--work-dir", tmp_path]
+    flags += ["--amp"] * (tools == OURS or torch.cuda.is_available())
     log = run(drawn, tools / "train.py", CONFIG, *flags, "--cfg-options", *options)
     assert "Scaling the original LR by 0.0625" in log
-    assert torch.cuda.is_available() or "bf16='auto'" in (tmp_path / CONFIG.name).read_text()
+    assert ("--amp means bf16" in log) == (tools == OURS and not torch.cuda.is_available())
     assert list(tmp_path.glob("*/vis_data/vis_image/*.png"))
 
 

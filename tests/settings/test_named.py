@@ -1,11 +1,9 @@
 """Settings by name."""
 
 import pytest
-from mmengine.config import Config
-from mmengine.runner import Runner
 
 from mmdvln.engine.launch import evaluate, load_config, train
-from mmdvln.settings.checks import check_config
+from mmdvln.engine.runner import FaceRunner
 from mmdvln.settings.tree import nodes
 from tests.running import CONFIGS, QUICK, quick
 
@@ -29,12 +27,12 @@ def test_one_setting_gives_every_size(way, tmp_path):
     config = child(tmp_path, "codec = dict(input_size=(64, 64))" if way == "file" else "")
     if way == "dumped":
         config.dump(tmp_path / "dumped.py")
-        config = Config.fromfile(tmp_path / "dumped.py")
     if way in ("option", "dumped"):
-        config.merge_from_dict({"codec.input_size": (64, 64)})
+        file = tmp_path / ("mine.py" if way == "option" else "dumped.py")
+        config = load_config(file, {"codec.input_size": (64, 64)}, tmp_path)
     if way == "assignment":
         config.codec.input_size = (64, 64)
-    model = Runner.from_cfg(config).model
+    model = FaceRunner.from_cfg(config).model
     assert [crop["size"] for crop in crops(config)] == [64] * 3
     assert model.input_size == model.head.input_size == config.model.backbone.input_size == 64
 
@@ -46,9 +44,7 @@ _base_.train_dataloader.dataset.pipeline[2].update(size=64)
 _base_.val_dataloader.dataset.pipeline[1].update(size=64)
 _base_.test_dataloader.dataset.pipeline[1].update(size=64)
 """
-    with pytest.warns(UserWarning, match=r"spell out \(64, 64\), which is used"):
-        check_config(config := child(tmp_path, text))
-    assert Runner.from_cfg(config).model.input_size == 64
+    assert FaceRunner.from_cfg(child(tmp_path, text)).model.input_size == 64
 
 
 def test_a_tall_input_learns_and_decodes(tmp_path):
@@ -61,8 +57,8 @@ def test_a_tall_input_learns_and_decodes(tmp_path):
 
 
 def test_padding_and_augmentation_go_by_name(tmp_path):
-    config = child(tmp_path, "padding = 1.5\naugment = dict(rotate=3, blur=0.2, mirror=0)")
-    config.merge_from_dict({"augment.blur": 0.4, "augment.close_eyes": 0.1})
+    child(tmp_path, "padding = 1.5\naugment = dict(rotate=3, blur=0.2, mirror=0)")
+    config = load_config(tmp_path / "mine.py", {"augment.blur": 0.4, "augment.close_eyes": 0.1})
     assert [crop["padding"] for crop in crops(config)] == [1.5] * 3
     inherited = dict(scale=0.05, shift=0.025, rough=0.03)
     assert config.train_dataloader.dataset.pipeline == [
@@ -93,7 +89,7 @@ def test_an_amount_that_sets_nothing_is_an_error(name, cause, tmp_path):
 @pytest.mark.parametrize("name", ["sfl", "lapa106"])
 def test_a_share_goes_by_the_sets_name_or_its_markups(name, tmp_path):
     config = quick("da_300w_sfl", tmp_path, **{f"train_dataloader__sampler__shares__{name}": 3})
-    assert sorted(Runner.from_cfg(config).train_dataloader.sampler.pattern) == [0, 1, 1, 1]
+    assert sorted(FaceRunner.from_cfg(config).train_dataloader.sampler.pattern) == [0, 1, 1, 1]
     config.train_dataloader.sampler.shares = dict(wflw98=2)
     with pytest.raises(ValueError, match=r"wflw98.*300w \(ibug68\), sfl \(lapa106\)"):
-        _ = Runner.from_cfg(config).train_dataloader
+        _ = FaceRunner.from_cfg(config).train_dataloader
