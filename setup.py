@@ -11,19 +11,17 @@ RUNTIME = [
     "onnxruntime>=1.17",
     "tqdm",
     "filelock",
-    # For video and for HEIC, and imported only then. docs/media.md has their licences.
-    "av>=16",
-    "pillow-heif>=1.1",
-    # For users' own markups and data. Finding landmarks imports none of the three.
-    "onnx>=1.14",
-    "scipy>=1.10",
-    "matplotlib>=3.6",
+    "safetensors",
     "huggingface_hub",
     # The detector. We call into this release's library, and the marker lists its wheels.
     "yuface==2023.5.1; python_version < '3.12' and platform_python_implementation == 'CPython'"
     " and (sys_platform == 'linux' and platform_machine == 'x86_64'"
     " or sys_platform == 'win32' and platform_machine == 'AMD64')",
 ]
+VIDEO = ["av>=16"]
+HEIC = ["pillow-heif>=1.1"]
+DATA = ["onnx>=1.14", "scipy>=1.10", "matplotlib>=3.6"]
+TIMM = ["timm>=1.0"]
 TRAIN = [
     "torch>=2.11",
     "torchvision",
@@ -34,8 +32,6 @@ TRAIN = [
     "chumpy==0.66",  # MMPose asks for it and never imports it; later releases fail to build
     "numpy<2",  # the xtcocotools wheel is built against NumPy 1
     "setuptools<81",  # MMEngine imports pkg_resources
-    "safetensors",
-    "timm>=1.0",
 ]
 DEPLOY = ["mmdeploy==1.3.1", "onnx>=1.17", "ml_dtypes"]
 DEV = ["pytest", "hypothesis", "ruff", "mypy", "import-linter", "build", "psutil"]
@@ -49,7 +45,7 @@ setup(
     long_description=Path("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
     license="Apache-2.0",
-    python_requires=">=3.11",  # 3.11 to 3.13 have run; training, up to 3.12
+    python_requires=">=3.10",  # docs/install.md has the versions that have run
     packages=[
         *find_packages(include=["mmdvln*"]),
         "mmdvln.configs",
@@ -66,6 +62,15 @@ setup(
         "mmdvln.models": ["weights/*"],
     },
     install_requires=RUNTIME,
-    extras_require={"train": TRAIN, "deploy": DEPLOY, "dev": DEV},
+    extras_require={
+        "video": VIDEO,
+        "heic": HEIC,
+        "data": DATA,
+        "all": VIDEO + HEIC + DATA,
+        "timm": TIMM,
+        "train": TRAIN + TIMM + DATA,
+        "deploy": DEPLOY,
+        "dev": DEV + VIDEO + HEIC + DATA,
+    },
     entry_points={"console_scripts": ["mmdvln = mmdvln.cli:main"]},
 )

@@ -40,10 +40,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)
         command.set_defaults(run=module.run)
-    args = parser.parse_args(argv)
-    # A launcher ends its workers by a signal, which must not wait for a collective to return.
-    stoppable = nullcontext() if args.command in ("train", "test") else handling_stops(_stop)
     try:
+        args = parser.parse_args(argv)  # --cfg-options needs the train extra.
+        # A launcher ends its workers by a signal, which must not wait for a collective to return.
+        stoppable = nullcontext() if args.command in ("train", "test") else handling_stops(_stop)
         with _notes_on_stderr(), stoppable:
             return int(args.run(args))
     except BrokenPipeError:  # As under `| head`. Python would fail again flushing at exit.

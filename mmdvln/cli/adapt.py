@@ -6,6 +6,7 @@ import argparse
 from pathlib import Path
 
 from mmdvln.cli.labelled import SET_HELP, add_set_options, claim_outputs, read_sets, runs
+from mmdvln.extras import require
 from mmdvln.files.writing import write_whole
 
 
@@ -22,6 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Adapt, and say how well it went."""
+    require("data", "`mmdvln adapt`", "onnx", "scipy")
     from mmdvln.labels.sets import spread
     from mmdvln.workflows.adapt.adapting import adapt
 

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from mmdvln.cli.labelled import SET_HELP, add_set_options, model_files, read_sets
+from mmdvln.extras import require
 from mmdvln.files.writing import protect
 from mmdvln.labels.output import markup_beside
 from mmdvln.labels.registry import writable
@@ -46,6 +47,7 @@ def run(args: argparse.Namespace) -> int:
         protect([markup_beside(args.out)], theirs)
     check_target(faces, args.out, form, args.overwrite)
     if args.target:
+        require("data", "--markup", "scipy")
         from mmdvln.workflows.adapt.probe import Probe
         from mmdvln.workflows.adapt.relabelling import relabel
 

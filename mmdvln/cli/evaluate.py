@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from mmdvln.cli.labelled import SET_HELP, add_set_options, claim_outputs, read_sets
+from mmdvln.extras import require
 from mmdvln.runtime.landmarker import Landmarker
 from mmdvln.scoring.measures import NORMS
 
@@ -33,7 +34,6 @@ def run(args: argparse.Namespace) -> int:
     from mmdvln.labels.splits import cut
     from mmdvln.scoring import answers as scoring
     from mmdvln.scoring import summary
-    from mmdvln.scoring.ced import plot_ced
     from mmdvln.scoring.errors_file import write_errors
     from mmdvln.scoring.matching import match_predictions, read_predictions
 
@@ -44,6 +44,9 @@ def run(args: argparse.Namespace) -> int:
         raise ValueError(f"--val-fraction must be at least 0 and under 1; got {args.val_fraction}")
     if args.plot and args.plot.suffix.lower() not in (".png", ".pdf", ".svg", ".jpg"):
         raise ValueError(f"{args.plot}: end --plot in .png, .pdf, .svg or .jpg")
+    if args.plot:
+        require("data", "--plot", "matplotlib")
+        from mmdvln.scoring.ced import plot_ced
     options = {"threads": args.threads, "detector": args.detector, "check_channels": False}
     find = Landmarker(model, **options) if model else None
     known = {markup.name: markup for markup in find.info.markups} if find else {}

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import argparse
-import importlib.util
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mmdvln.cli.options import add_config_arguments, read_config
+from mmdvln.extras import require
 
 if TYPE_CHECKING:
     from mmengine.config import Config
@@ -33,10 +33,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Export, and say what was measured."""
-    if not all(map(importlib.util.find_spec, ("mmpose", "mmdeploy", "onnx"))):
-        raise SystemExit(
-            'mmdvln: export needs MMDeploy; in a checkout, run pip install ".[train,deploy]"'
-        )
+    require("train,deploy", "`mmdvln export`", "mmpose")
+    require("deploy", "`mmdvln export`", "mmdeploy", "onnx")
     config = read_config(args)
     from mmdvln.deploy.export import export
     from mmdvln.deploy.plain import needs_plain

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mmdvln.cli.labelled import SET_HELP, add_set_options, claim_outputs, read_sets, runs
+from mmdvln.extras import require
 from mmdvln.files.writing import write_whole
 from mmdvln.markups import Markup, get_markup, markup_names, suggest_markups
 from mmdvln.media import write_image
@@ -27,6 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Describe each markup, draw it, and write the config."""
+    require("data", "`mmdvln init`", "scipy")
     from mmdvln.labels.output import markup_text
     from mmdvln.workflows.adapt.describing import describe_markup
     from mmdvln.workflows.adapt.probe import Probe

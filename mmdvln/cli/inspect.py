@@ -7,6 +7,7 @@ from collections import Counter
 from pathlib import Path
 
 from mmdvln.cli.labelled import SET_HELP, add_set_options, claim_outputs, read_sets
+from mmdvln.extras import require
 from mmdvln.files.writing import write_whole
 
 
@@ -21,6 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Inspect. Suspect labels are the report's content, and no failure of the command."""
+    require("data", "`mmdvln inspect`", "scipy")
     from mmdvln.workflows.adapt.probe import Probe
     from mmdvln.workflows.audit import inspect_sets
     from mmdvln.workflows.audit.report import findings_table, render

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import argparse
-import importlib.util
 import os
 from typing import TYPE_CHECKING, Any
+
+from mmdvln.extras import require
 
 if TYPE_CHECKING:
     from mmengine.config import Config
@@ -62,6 +63,5 @@ def read_config(args: argparse.Namespace) -> Config:
 
 
 def require_training() -> None:
-    if importlib.util.find_spec("mmpose") is None:
-        raise SystemExit('mmdvln: this needs MMPose; in a checkout, run pip install ".[train]"')
+    require("train", "This command", "mmpose")
     import mmdvln.host  # noqa: F401

@@ -77,7 +77,8 @@ def run_mmdeploy(
     """Trace a module under MMDeploy's rewriters, into an ``.onnx`` file."""
     # The tracer warns of each size that becomes a constant. The parity check settles whether any
     # should not have.
-    with no_mp(), warnings.catch_warnings(action="ignore"):
+    with no_mp(), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
         export(
             model,
             tuple(inputs.values()),

@@ -35,7 +35,8 @@ def follow_config(runner: Runner, checkpoint: dict[str, Any]) -> None:
 
 
 def _replay(schedulers: list[Any], steps: int, epoch_length: int) -> None:
-    with warnings.catch_warnings(action="ignore"):  # that the optimizer has not stepped
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # that the optimizer has not stepped
         for step in range(1, steps + 1):
             for scheduler in schedulers:
                 if not scheduler.by_epoch:

@@ -68,8 +68,7 @@ def _parse(form: Format, request: Request) -> list[Found]:
             raise ValueError(f"the file is over the limit of {MAX_LIST_BYTES >> 20} MB")
         if size <= MAX_LABEL_BYTES:
             return list(form.read(request))
-        with open(request.path, "rb") as file:
-            key = request.path.absolute(), hashlib.file_digest(file, "sha1").digest()
+        key = request.path.absolute(), hashlib.sha1(request.path.read_bytes()).digest()
         if key not in _parsed:
             for old in list(_parsed)[: 1 - _MOST_KEPT]:
                 del _parsed[old]

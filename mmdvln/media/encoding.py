@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 import cv2
 import numpy as np
 
+from mmdvln.extras import require
 from mmdvln.files.writing import uninterrupted
 
 if TYPE_CHECKING:
@@ -49,6 +50,7 @@ class VideoWriter:
             raise ValueError(f"{path}: a video is one of {', '.join(sorted(WRITABLE_SUFFIXES))}")
         if not 0 < fps < math.inf:
             raise ValueError(f"{path}: fps must be a positive number; got {fps!r}")
+        require("video", f"{path}: writing video", "av")
         self._rate = Fraction(fps).limit_denominator(1001)
         self._container: OutputContainer | None = None
         self._shape: tuple[int, ...] = ()

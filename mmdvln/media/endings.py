@@ -43,7 +43,7 @@ def _open_program_packet(tail: bytes) -> bool:
     mpeg2 = tail[place + 4] >> 6 == 1
     place += 14 + (tail[place + 13] & 7) if mpeg2 else 12
     while tail[place : place + 3] == b"\0\0\1" and tail[place + 3 : place + 4] != b"\xb9":
-        place += 6 + int.from_bytes(tail[place + 4 : place + 6])
+        place += 6 + int.from_bytes(tail[place + 4 : place + 6], "big")
     return place > len(tail)
 
 

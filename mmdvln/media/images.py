@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 import cv2
 import numpy as np
 
+from mmdvln.extras import require
 from mmdvln.files.reading import read_bytes
 from mmdvln.files.writing import write_whole
 
@@ -180,19 +181,24 @@ def _named_errors(path: str | Path) -> Iterator[None]:
 def _open(file: BinaryIO) -> Image:
     from PIL import Image, JpegImagePlugin
 
-    start = file.read(12)
+    start = file.read(32)
     file.seek(0)
     image: Image.Image
     if start.startswith(b"\xff\xd8\xff"):
         # Image.open would refuse the 200-megapixel photos that phones take.
         image = JpegImagePlugin.JpegImageFile(file)
-    elif start[4:8] == b"ftyp":
+    elif start[4:8] != b"ftyp":
+        image = Image.open(file, formats=_FORMATS[:-2])
+    elif b"avif" in start or b"avis" in start:  # Among the brands that follow "ftyp".
+        if ".avif" not in Image.registered_extensions():
+            raise ValueError('AVIF needs a newer Pillow. Run: pip install "pillow>=11.3"')
+        image = Image.open(file, formats=["AVIF"])
+    else:
+        require("heic", "HEIC", "pillow_heif")
         import pillow_heif
 
         pillow_heif.register_heif_opener()
-        image = Image.open(file, formats=_FORMATS)
-    else:
-        image = Image.open(file, formats=_FORMATS[:-1])
+        image = Image.open(file, formats=["HEIF"])
     if image.width * image.height > MAX_PIXELS:
         raise ValueError(f"{image.width} x {image.height} is over {MAX_PIXELS:,} pixels")
     return image

@@ -17,6 +17,7 @@ from urllib.parse import urlsplit
 import cv2
 import numpy as np
 
+from mmdvln.extras import require
 from mmdvln.media.images import is_animation, read_animation
 
 if TYPE_CHECKING:
@@ -118,6 +119,7 @@ class VideoReader:
         self._stack.close()
 
     def _open(self, source: str, timeout: float | None = None) -> Decoder:
+        require("video", f"{self.name}: reading video", "av")
         from mmdvln.media.decoding import Decoder  # Here, so that photos load no FFmpeg.
 
         try:

@@ -15,6 +15,7 @@ import cv2
 import numpy as np
 import onnxruntime
 
+from mmdvln.extras import require
 from mmdvln.files.reading import read_bytes
 from mmdvln.runtime import forking
 from mmdvln.runtime.metadata import ModelInfo
@@ -163,6 +164,7 @@ def _refuse_other_files(content: bytes) -> None:
     """ONNX lets a tensor name a file to be filled from, under the key ``location``."""
     if b"location" not in content:  # The usual case, which need not wait for onnx to import.
         return
+    require("data", "Checking that it reads no other file", "onnx")
     import onnx
 
     pending: list[Any] = [onnx.load_from_string(content)]

@@ -30,7 +30,8 @@ def fast():
 
 def test_rgb_arrays_give_the_same_faces_and_files_are_not_swapped(fast):
     find, points = Landmarker(channels="rgb"), fast(BGR)[0].points
-    with warnings.catch_warnings(action="error"):
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
         for image in (RGB, cv2.cvtColor(RGB, cv2.COLOR_RGB2RGBA), PATH):
             assert_array_equal(find(image)[0].points, points)
         assert_array_equal(Tracker(find)(RGB)[0].points, points)

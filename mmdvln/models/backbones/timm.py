@@ -11,6 +11,8 @@ from mmpose.registry import MODELS
 from mmpose.utils.typing import OptMultiConfig
 from torch import Tensor
 
+from mmdvln.extras import require
+
 
 @MODELS.register_module()
 class TimmBackbone(BaseBackbone):
@@ -31,6 +33,7 @@ class TimmBackbone(BaseBackbone):
         init_cfg: OptMultiConfig = None,
         **options: Any,
     ) -> None:
+        require("timm", "TimmBackbone", "timm")
         import timm  # here, as importing it takes seconds
 
         super().__init__(init_cfg)
