@@ -30,9 +30,7 @@ from mmdvln.workflows.teacher.deriving import DERIVED, derive
 
 @DATASETS.register_module()
 class FaceDataset(BaseDataset):
-    """The faces that :func:`mmdvln.labels.read_faces` finds, each carrying its markup.
-
-    A face's box is tight around its labelled points.
+    """The faces that ``read_faces`` finds, each with its markup and a tight box.
 
     Args:
         data_root: The set's folder, or its label file.
@@ -42,18 +40,17 @@ class FaceDataset(BaseDataset):
         subsets: Keep only these subsets.
         fraction: Keep only this share of the training photos, the same ones in every run.
         box_scale: The same as ``box_fit=(0, 0, box_scale)``.
-        relabel: Take the labels as this other markup, of as many points or derived from them.
-        hidden: Whether a point without a position is hidden by the head, as in MERL-RAV, and not
-            merely unlabelled. It then learns a low score, and weakly a guessed position.
+        relabel: Another markup to read the labels as: of equal size, or derived from ``mesh478``.
+        hidden: Whether unlabelled points are hidden by the head, as in MERL-RAV. They then train a
+            low score and, weakly, a guessed position.
         pseudo_labels: A folder written by ``tools/teach.py``, whose labels train the other markups.
         cache_mb: The cap on decoded training images kept in memory.
         pipeline: The transforms.
         test_mode: Whether the set is for evaluation. Nothing is cached then.
         indices: As in MMEngine: the number of faces to keep, or which.
-        box_fit: For a markup that does not outline the face: move and resize the boxes by
-            :func:`mmdvln.geometry.fit_box`. An exported model does the same.
-        **reader: ``layout``, ``markup``, ``ann_file``, ``val_fraction`` and the other arguments
-            of ``read_faces``. A markup may also be one of MMPose's ``metainfo``.
+        box_fit: ``(x, y, side)``, a shift and scale of the boxes for a markup that does not outline
+            the face. An exported model applies it too.
+        **reader: The arguments of ``read_faces``. ``markup`` may also be an MMPose ``metainfo``.
     """
 
     METAINFO = get_markup("ibug68").dataset_info()

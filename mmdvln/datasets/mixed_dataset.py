@@ -15,11 +15,10 @@ from mmdvln.markups.samples import labelled_points
 
 @DATASETS.register_module()
 class MixedDataset(MultiMarkupDataset):
-    """A ``MultiMarkupDataset`` of ``FaceDataset`` by default, in which every box is tight.
+    """A ``MultiMarkupDataset`` in which every box is made tight around its landmarks.
 
     Args:
-        datasets: Configs of ``FaceDataset`` (the default type) or of MMPose's own classes, whose
-            boxes are replaced by tight ones.
+        datasets: Configs of ``FaceDataset`` (the default type) or of MMPose's own classes.
         pipeline: The transforms.
         test_mode: Whether the sets are for evaluation.
         **shared: Defaults for every ``FaceDataset``, such as ``split``.

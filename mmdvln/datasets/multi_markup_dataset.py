@@ -19,7 +19,7 @@ from mmdvln.markups.samples import markup_info
 
 @DATASETS.register_module()
 class MultiMarkupDataset(CombinedDataset):
-    """Several sets as one. A sample keeps its own set's flip map, point weights and markup.
+    """A ``CombinedDataset`` whose samples keep their own set's markup, flip map and weights.
 
     Args:
         datasets: Configs of any datasets. Each may have a ``name``, for metrics and shares, a

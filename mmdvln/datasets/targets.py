@@ -104,7 +104,7 @@ class Targets(BaseDataElement):
 
 @FUNCTIONS.register_module()
 def collate_faces(batch: Sequence[dict[str, Any]]) -> dict[str, Any]:
-    """Stack a training batch, and gather its labels."""
+    """A training ``collate_fn`` that stacks the images, and gathers the labels into tensors."""
     images = torch.utils.data.default_collate([item["inputs"] for item in batch])
     targets = Targets.gather([item["data_samples"] for item in batch])
     return {"inputs": images, "data_samples": [targets]}

@@ -22,8 +22,8 @@ from mmdvln.models.trained_side import check_side
 class PlainCheckpointHook(CheckpointHook):
     """MMEngine's ``CheckpointHook`` for a local folder, with the same arguments.
 
-    MMEngine's checkpoints pickle its log history, which plain torch will not load since that can
-    run code, and it deletes the old checkpoint before it writes the new one in place.
+    It writes atomically, and stores only plain data, which ``torch.load`` accepts without running
+    code. A resumed run follows its config's schedule.
     """
 
     def before_train(self, runner: Runner) -> None:

@@ -23,11 +23,11 @@ _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # from glibc's malloc.h
 
 @LOOPS.register_module()
 class FaceTrainLoop(IterBasedTrainLoop):
-    """``IterBasedTrainLoop`` that tells a ``MultiDatasetSampler`` where the run stands.
+    """An ``IterBasedTrainLoop`` that resumes exactly. It needs a ``MultiDatasetSampler``.
 
     Args:
-        cuda_graph: On a single GPU, replay DA-Net's step as a CUDA graph. A small network is
-            otherwise limited by launching its kernels. It has no effect anywhere else.
+        cuda_graph: On a single GPU, replay DA-Net's step as a CUDA graph, which saves launching
+            each kernel.
         **kwargs: As for ``IterBasedTrainLoop``.
     """
 

@@ -17,15 +17,13 @@ from mmdvln.scoring.records import FaceRecord, by_dataset, parts_of
 
 @METRICS.register_module()
 class DecisionMetric(BaseMetric):
-    """Two shares of faces, under ``<dataset>[/<subset>]/<measure>``.
+    """How often CD-Net is right, under ``<dataset>[/<subset>]/<measure>``.
 
-    ``side_accuracy`` compares ``pred_instances.side`` with the sign of the sample's ``yaw``, or
-    without one with the side that its landmarks show, so the model may predict another markup.
-    A face with no side, such as one with a yaw of 0, is left out.
+    ``side_accuracy`` compares the predicted side with the yaw label, or else with the side that the
+    landmarks show, so it works across markups. Faces with a yaw of 0 are left out.
 
-    ``decision_accuracy`` needs ``pred_instances.candidates`` in the labels' markup. It counts the
-    faces where ``use_mirrored`` chose the candidate that is closer to the labelled points, by the
-    norm over all their coordinates. A tie counts as right.
+    ``decision_accuracy`` is how often the candidate closer to the labels was chosen, ties included.
+    It needs both ``candidates``, in the labels' markup.
     """
 
     default_prefix = ""

@@ -23,7 +23,7 @@ _BRIEF = ("inter_pupil", "box_diagonal", summary.BASELINE)
 
 @METRICS.register_module()
 class LandmarkMetric(BaseMetric):
-    """Mean errors, AUC and failure rate, as fractions, under ``<dataset>[/<subset>]/<measure>``.
+    """NME, AUC and failure rate, as fractions, under ``<dataset>[/<subset>]/<measure>``.
 
     A measure that applies to no face, such as ``inter_pupil`` on profiles, has no key.
     ``mean/box_diagonal`` is the mean over the datasets.

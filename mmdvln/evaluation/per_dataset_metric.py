@@ -16,10 +16,9 @@ from mmdvln.markups.samples import sample_markup
 
 @METRICS.register_module()
 class PerDatasetMetric(BaseMetric):
-    """Figures under ``<dataset>/<measure>``, and their means under ``mean/<measure>``.
+    """Report an MMPose metric as ``<dataset>/<measure>``, and its mean as ``mean/<measure>``.
 
-    MMPose's ``MultiDatasetEvaluator`` goes by the dataset's class, so it merges two sets of one
-    class, and knows none of ours.
+    Unlike MMPose's ``MultiDatasetEvaluator``, it keeps two datasets of one class apart.
 
     Args:
         metric: The config of ``NME``, ``PCKAccuracy``, ``AUC`` or ``EPE``. ``NME`` divides by the

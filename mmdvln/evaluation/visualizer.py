@@ -19,9 +19,9 @@ from mmdvln.media.drawing import GREEN, draw_points
 
 @VISUALIZERS.register_module()
 class FaceVisualizer(PoseLocalVisualizer):
-    """Draws each face by its own ``markup``, with dots that scale with the face.
+    """Draw each face by its own markup, where MMPose's visualizer fails on mixed point counts.
 
-    Points are joined by the markup's lines if the sample carries the one that was predicted.
+    Points are joined by lines if the sample carries the predicted markup.
     """
 
     _markup: Markup | None = None

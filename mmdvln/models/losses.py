@@ -9,7 +9,11 @@ from torch import Tensor, nn
 
 @MODELS.register_module()
 class ShapeNormLoss(nn.Module):
-    """The paper's Eq. 1: the norm, not squared, of each face's whole coordinate vector."""
+    """The paper's Eq. 1: the norm, not squared, of each face's whole error vector.
+
+    Args:
+        loss_weight: A factor on the loss.
+    """
 
     over: tuple[int, ...] = (1, 2)
 
@@ -24,14 +28,14 @@ class ShapeNormLoss(nn.Module):
 
 @MODELS.register_module()
 class PointDistanceLoss(ShapeNormLoss):
-    """The mean distance of the points, which is what evaluation measures."""
+    """The mean distance between predicted and true points, which is what NME measures."""
 
     over = (2,)
 
 
 @MODELS.register_module()
 class BoxDiagonalError(nn.Module):
-    """For ``--badcase``: one face's mean error in percent of its labels' box's diagonal."""
+    """For ``--badcase``: one face's box-diagonal NME, in percent."""
 
     def forward(self, output: Tensor, target: Tensor, weight: Tensor) -> Tensor:
         if output.shape != target.shape:  # The model predicts another markup.

@@ -21,16 +21,15 @@ _NARROWEST = 8.0  # pixels
 
 @TRANSFORMS.register_module()
 class CloseEyes(BaseTransform):
-    """Draw the upper lids down over the eyes, and move the labels with the pixels.
+    """Augment with closed eyes, by warping the upper lids and their labels downward.
 
     It goes before the crop, and needs a markup whose ``parts`` outline both eyes.
 
     Args:
-        prob: The chance for a face. One in five of those only winks.
-        closed: The names of sets in which all eyes are closed. Models label such eyes ajar, so
-            there the lids' points are brought together and the pixels stay.
-        ajar: The same for any ``mesh478`` eye whose height over its width is under this, and the
-            more the narrower it is.
+        prob: The probability per face. One in five of those only winks.
+        closed: Datasets in which all eyes are closed. Models label such eyes slightly open, so
+            their labels are closed and their pixels left alone.
+        ajar: Also narrow the labels of ``mesh478`` eyes whose height over width is under this.
     """
 
     def __init__(self, prob: float = 0.05, closed: Sequence[str] = (), ajar: float = 0.0) -> None:

@@ -19,7 +19,7 @@ from mmdvln.geometry import Size, crop, crop_matrix, invert, plain_size, transfo
 class CropFace(BaseTransform):
     """Cut a crop around ``bbox``, exactly as the runtime does.
 
-    After MMPose's ``RandomBBoxTransform``, it cuts the box that that has moved and turned.
+    After MMPose's ``RandomBBoxTransform``, it uses the augmented box.
 
     Args:
         size: The crop's side in pixels, or its width and height.
@@ -75,16 +75,16 @@ class CropFace(BaseTransform):
 
 @TRANSFORMS.register_module()
 class RandomCropFace(CropFace):
-    """``CropFace`` under a random affine change. Amounts are standard deviations.
+    """``CropFace`` with affine augmentation. The four amounts are standard deviations.
 
     Args:
         rotate: Roll, in degrees.
-        scale: Of the logarithm of the size.
-        shift: Over the box's longer side.
-        stretch: Of the aspect ratio's logarithm, and of the shear.
+        scale: Zoom, as a logarithm.
+        shift: Translation, over the box's longer side.
+        stretch: Shear, and the aspect ratio's logarithm.
         rough: The share of crops with 2.5 times the roll, scale and shift, like a detector's box.
-        trim: The chance, for each side, that the photo is cut off near the box. Its edge then
-            says nothing of where the face is.
+        trim: The probability of cutting off each side of the photo near the box, so that its edges
+            do not give the face's position away.
         trim_depth: How far such a cut may reach into the box, over the box's size.
     """
 
@@ -139,9 +139,9 @@ class JitterBox(BaseTransform):
     """Move and resize ``bbox``, the same way each time for a face, to test with imperfect boxes.
 
     Args:
-        shift: The standard deviation of the move, over the box's longer side.
-        scale: That of the logarithm of the size.
-        seed: Picks the errors.
+        shift: The translation's standard deviation, over the box's longer side.
+        scale: The standard deviation of the zoom's logarithm.
+        seed: The random seed.
     """
 
     def __init__(self, shift: float = 0.05, scale: float = 0.08, seed: int = 0) -> None:

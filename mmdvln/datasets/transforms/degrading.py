@@ -18,14 +18,14 @@ _NOISE_SIDE = 512
 
 @TRANSFORMS.register_module()
 class DegradeFace(BaseTransform):
-    """Cover, blur, recolour and add noise to a crop. Each argument is that change's chance.
+    """Augment a crop's appearance. The first four arguments are probabilities.
 
     Args:
-        cover: A patch over part of the face: flat, or a magnified piece of the crop.
+        cover: Occlusion by a patch.
         blur: Gaussian blur, or a loss of resolution.
         colour: Brightness, contrast, gamma, tint and saturation.
         noise: Sensor noise.
-        ease_after: From this point of the run on, the chances fall linearly to a third.
+        ease_after: After this fraction of the run, the probabilities fall linearly to a third.
     """
 
     def __init__(

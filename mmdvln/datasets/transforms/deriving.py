@@ -18,12 +18,12 @@ from mmdvln.workflows.teacher.deriving import DERIVED, derive
 
 @TRANSFORMS.register_module()
 class DeriveMarkups(BaseTransform):
-    """Label a ``mesh478`` face in other markups too, and box it by the first of them.
+    """Derive other markups' labels from a ``mesh478`` face, and take its box from the first.
 
-    It goes right before the crop. Unlike a teacher's labels, these also train the scores.
+    It goes right before the crop. Unlike pseudo-labels, these also train the scores.
 
     Args:
-        markups: Of ``ibug68`` and ``mtfl5``.
+        markups: ``ibug68``, ``mtfl5`` or both.
     """
 
     def __init__(self, markups: Sequence[str] = DERIVED) -> None:

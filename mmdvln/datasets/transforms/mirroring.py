@@ -20,11 +20,11 @@ from mmdvln.markups.samples import sample_markup
 class RandomMirror(BaseTransform):
     """Mirror a face at random, by its own markup's flip map.
 
-    One with no map is left alone, with a warning. A standardized face is left alone too, unless a
-    teacher has labelled it. It then trains only the teacher's markups when it is mirrored.
+    A face with no flip map is left alone. A standardized face is mirrored only if it has
+    pseudo-labels, and then trains only those.
 
     Args:
-        prob: The chance of mirroring.
+        prob: The probability per face.
     """
 
     def __init__(self, prob: float = 0.5) -> None:

@@ -27,10 +27,9 @@ _INSTANCE_KEYS = {
 
 @TRANSFORMS.register_module()
 class PackFace(BaseTransform):
-    """``GenerateTarget`` and ``PackPoseInputs`` in one, faster, and keeping the markup.
+    """``GenerateTarget`` and ``PackPoseInputs`` in one faster step, which keeps the markup.
 
-    Labels are fractions of the crop, as ``RegressionLabel`` makes them. Unlike that codec, this
-    keeps the weight of a point outside the crop, since both read-outs can reach it.
+    Labels are fractions of the crop. Unlike in ``RegressionLabel``, points outside it still train.
 
     Args:
         pack_transformed: Also keep the points in crop pixels, for ``browse_dataset.py``.

@@ -49,17 +49,16 @@ class _WithScenery(BaseTransform):
 
 @TRANSFORMS.register_module()
 class SurroundFace(_WithScenery):
-    """Keep a crop's face and a random margin, and fill the rest from another photo.
+    """Replace the background around a face's landmarks with a piece of another photo.
 
-    In photos that were cut tightly and alike, the edge would otherwise give the face's place away,
-    and a network would never see what lies beside a head. The face is the hull of its labels and
-    pseudo-labels. It goes after ``RandomCropFace``.
+    The edges of tightly cut photos would otherwise give the face's position away. It goes after
+    ``RandomCropFace``.
 
     Args:
         photos: A folder, of which up to 1,000 photos are used.
-        prob: The chance for a crop.
-        piece: The least and the most of a photo's shorter side that a piece spans.
-        margin: The least and the most that is kept on each side, over the crop's side.
+        prob: The probability per crop.
+        piece: The range of a piece's size, over its photo's shorter side.
+        margin: The range of the margin kept around the face, over the crop's side.
     """
 
     def __init__(
@@ -98,16 +97,15 @@ class SurroundFace(_WithScenery):
 
 @TRANSFORMS.register_module()
 class LoseFace(_WithScenery):
-    """Put what cannot be fitted in a crop's place, to teach low scores and a low quality.
+    """Replace a crop with a negative example, which trains low scores and a low quality.
 
-    That is a piece of another photo, or in one case of four the face turned far from upright. It
-    goes after the crop.
+    A quarter are the face rolled far from upright, and the rest are pieces of other photos. It goes
+    after the crop.
 
     Args:
         photos: A folder, of which up to 1,000 photos are used.
-        prob: The chance for a crop.
-        piece: The least and the most of a photo's shorter side that a piece spans. Keep it small
-            if the photos show faces.
+        prob: The probability per crop.
+        piece: As in ``SurroundFace``. Keep it small if the photos show faces.
     """
 
     def __init__(

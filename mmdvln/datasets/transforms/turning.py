@@ -25,15 +25,14 @@ _WELL_TURNED, _PROFILE = 25.0, 88.0
 
 @TRANSFORMS.register_module()
 class TurnHead(BaseTransform):
-    """Render a face from further to its side, as 3DDFA's face profiling does (Zhu et al., 2016).
+    """Augment a face's yaw by rendering it turned further, as 3DDFA does (Zhu et al., 2016).
 
     It goes before the crop, and needs labels with depth in a markup with triangles and
-    ``eye_corners``. A head turns the way that it already faces, which uncovers nothing new. It
-    loses any pseudo-labels, since they have no depth to turn by.
+    ``eye_corners``. A turned face loses its pseudo-labels, which have no depth.
 
     Args:
-        prob: The chance for a face that is turned by 25 degrees or more; less for a frontal one.
-        degrees: The least and the most to add.
+        prob: The probability for a face with 25 degrees of yaw or more; lower for a frontal one.
+        degrees: The range of the added yaw.
     """
 
     def __init__(self, prob: float = 0.5, degrees: tuple[float, float] = (10.0, 40.0)) -> None:

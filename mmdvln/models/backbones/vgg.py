@@ -19,8 +19,8 @@ from mmdvln.models.blocks import conv_bn
 class FaceVGG(BaseBackbone):
     """A narrow VGG with batch normalisation, ending in fully connected feature layers.
 
-    MMPose's ``VGG`` fixes its widths, three input channels and a 224 px classifier. The defaults
-    here are size A. It returns the last three stages' maps, then the feature vector.
+    Unlike MMPose's ``VGG``, it takes any widths and input size. The defaults are size A. It returns
+    the last three stages' maps, then the feature vector.
 
     Args:
         input_size: The crop's size, which the first fully connected layer depends on.
