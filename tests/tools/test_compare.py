@@ -4,12 +4,13 @@ import numpy as np
 import pytest
 import torch
 
-from mmdvln.engine.comparison import Comparison, run_all
 from mmdvln.files.writing import write_whole
 from mmdvln.models.stored import find_checkpoint
 from tests.running import CONFIGS, QUICK
+from tools.compare import Comparison, run_all
 
 
+@pytest.mark.slow
 def test_a_comparison_reports_its_runs_and_does_not_repeat_them(drawn, tmp_path, monkeypatch):
     monkeypatch.chdir(drawn)
     runs = dict(
@@ -79,7 +80,7 @@ def test_steps_double_until_the_seeds_mean_stops_improving(tmp_path, monkeypatch
             error = errors[steps][seed] if name.startswith("slow") else 1 / steps
             write_whole(comparison._figures(name, seed), json.dumps(dict(error=error)).encode())
 
-    monkeypatch.setattr("mmdvln.engine.comparison._run", pretend)
+    monkeypatch.setattr("tools.compare._run", pretend)
     run_all([comparison := Comparison(plan, tmp_path, "val")])
     assert [run["steps"] for run in comparison.runs.values()] == [10, 20, 40, 10, 20, 40, 80]
 
