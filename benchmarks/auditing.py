@@ -20,7 +20,7 @@ from mmdvln.media import read_image
 from mmdvln.workflows.adapt.probe import Probe
 from mmdvln.workflows.audit import findings, inspect_sets
 
-KINDS = (findings.SWAPPED, findings.REVERSED, findings.ORIGIN, findings.EXIF, findings.LEAK)
+KINDS = (findings.SWAPPED, findings.REVERSED, findings.EXIF, findings.LEAK)
 
 
 def plant(faces: Sequence[LabelledFace], root: Path, share: float, seed: int) -> dict[str, str]:
@@ -38,8 +38,6 @@ def plant(faces: Sequence[LabelledFace], root: Path, share: float, seed: int) ->
             order = np.array(face.markup.flip)
         elif kind == findings.REVERSED:
             order = order[::-1]
-        elif kind == findings.ORIGIN:
-            points = points + rng.choice([-1, 1])
         elif kind == findings.EXIF:  # Stored on its side, and labelled so.
             points = np.column_stack([points[:, 1], image.shape[1] - 1 - points[:, 0]])
             image, exif[0x0112] = np.rot90(image), 6

@@ -37,7 +37,7 @@ def run(args: argparse.Namespace) -> int:
         kinds = Counter(one.kind for one in findings if one.set_name == survey.labelled.name)
         found = ", ".join(f"{count} {kind}" for kind, count in kinds.items()) or "nothing suspect"
         print(f"{survey.labelled.root}: {len(survey.labelled.faces)} faces; {found}")
-        if survey.misses is None:
+        if survey.offsets is None:
             print("  Too few faces to check the labels of a markup that the model does not know")
     print(f"Wrote {args.out}")
     return 0

@@ -95,7 +95,7 @@ def _set_row(survey: Survey) -> str:
 
 def _audit(surveys: Sequence[Survey], findings: Sequence[Finding]) -> Iterator[str]:
     for survey in surveys:
-        if survey.misses is None:
+        if survey.offsets is None:
             yield (
                 f"<p>The labels of {escape(survey.labelled.name)} were not checked: the model does "
                 "not know their markup, and there are too few faces to learn it from.</p>"

@@ -16,6 +16,7 @@ from mmdvln.labels.sets import LabelledSet, with_images
 from mmdvln.markups import Markup
 from mmdvln.media.images import image_header
 from mmdvln.workflows.adapt.learning import frame_step, into_frame, out_of_frame
+from mmdvln.workflows.adapt.mixing import as_pairs
 from mmdvln.workflows.adapt.probe import Probe, Sighting
 from mmdvln.workflows.audit import faults, findings
 from mmdvln.workflows.audit.expecting import Expectation
@@ -33,9 +34,8 @@ class Survey:
     Attributes:
         measures: ``yaw`` and ``roll`` in degrees, ``mouth`` as the lips' gap over the face's
             side, and ``size`` in pixels.
-        steps: Each face's :func:`frame_step`.
-        misses: ``(N, K)`` complex: the labels minus the model's points, in the face's frame. NaN
-            for a face in ``findings``, and ``None`` if the labels could not be checked.
+        offsets: ``(N, 2)``: the mean of the labels minus the model's points, in pixels. NaN for
+            a face in ``findings``, and ``None`` if the labels could not be checked.
         thumbs: Small levelled crops, to find copies by.
         digests: Of each face's whole photo.
     """
@@ -43,8 +43,7 @@ class Survey:
     labelled: LabelledSet
     markup: Markup
     measures: dict[str, np.ndarray]
-    steps: np.ndarray
-    misses: np.ndarray | None
+    offsets: np.ndarray | None
     thumbs: np.ndarray
     digests: list[bytes]
     findings: list[Finding] = field(default_factory=list)
@@ -93,13 +92,12 @@ def survey_set(labelled: LabelledSet, probe: Probe) -> Survey:
             found.append(finding)
             table[index] = np.nan
     measures = dict(zip(("yaw", "roll", "mouth", "size"), np.array(rows).T, strict=True))
-    checked = table if auditor.expect.usable else None
+    mean_misses = np.ma.masked_invalid(table).mean(axis=1).filled(np.nan)
     return Survey(
         labelled=labelled,
         markup=auditor.expect.markup,
         measures=measures,
-        steps=np.array(steps),
-        misses=checked,
+        offsets=as_pairs(mean_misses * np.array(steps)) if auditor.expect.usable else None,
         thumbs=np.array(thumbs),
         digests=digests,
         findings=found,

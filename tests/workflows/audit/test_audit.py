@@ -27,18 +27,19 @@ def test_planted_faults_are_named_worst_first(w300, tmp_path, markup):
     faults = plant(w300, tmp_path, 0.11, seed=0)
     found = inspect_sets(open_sets([tmp_path], markup), Probe("accurate"))[1]
     named = {(one.face.image.stem, one.kind) for one in found}
-    missed = [kind for _, kind in faults.items() - named]
-    assert len(faults) == 15 and missed in ([], [findings.ORIGIN], [findings.ORIGIN] * 2)
-    assert named - faults.items() == set()
-    kinds = [findings.EXIF, findings.SWAPPED, findings.REVERSED, findings.LEAK, findings.ORIGIN]
+    assert len(faults) == 15 and named == set(faults.items())
+    kinds = [findings.EXIF, findings.SWAPPED, findings.REVERSED, findings.LEAK]
     assert [kind for kind, _ in groupby(one.kind for one in found)] == kinds
 
 
 @pytest.mark.parametrize("shift", [-1, 0, 1])
 def test_a_folder_with_the_wrong_origin_is_one_finding(w300, shift):
     faces = [replace(f, points=f.points + shift) for f in w300 if "helen" in f.image.parts]
-    whole = [one.detail for one in audit(faces) if one.detail.startswith("All")]
-    assert ["right and down" in detail for detail in whole] == [shift > 0] * abs(shift)
+    found = audit(faces)
+    assert [one.kind for one in found] == [findings.ORIGIN] * abs(shift)
+    for one in found:
+        assert ("right and down" if shift > 0 else "left and up") in one.detail
+        np.testing.assert_allclose(one.expected, one.face.points - shift)
 
 
 def test_faults_in_one_part_and_unexplained_ones(w300):
