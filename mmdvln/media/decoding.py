@@ -12,7 +12,6 @@ import av
 import cv2
 import numpy as np
 
-from mmdvln.media.endings import is_cut_short
 from mmdvln.media.images import MAX_FRAME_PIXELS
 
 _NETWORK = "crypto,http,https,httpproxy,rtmp,rtmps,rtp,tcp,tls,udp"
@@ -112,9 +111,7 @@ class Decoder:
         self._container.close()
 
     def _ends_early(self, reached: float) -> bool:
-        """Whether the file stops part way, or no stream lasts as long as the container says."""
-        if self._path and is_cut_short(self._path, self.format):
-            return True
+        """Whether no stream lasts as long as the container says."""
         stated = self._duration
         if self.format == "avi":  # FFmpeg shortens a truncated one's duration to match.
             stated = _seconds(self.video, self.video.frames)

@@ -17,15 +17,16 @@ def number_of(image):
     return round((image.mean() - 18.5) / 4)
 
 
-def film(path, ticks=range(40), codec="libx264", sound=0.0, rate=RATE, start=0, **options):
+def film(path, ticks=range(40), codec="libx264", sound=0.0, rate=RATE, start=0, tiles=1, **options):
     """``ticks`` are the frames' times at the rate. The sound beeps from 1 s to 1.2 s."""
     form = {".mts": "mpegts"}.get(path.suffix)
     with av.open(str(path), "w", form, container_options=options) as out:
-        video = out.add_stream(codec, rate, width=64, height=48, pix_fmt="yuv420p")
+        video = out.add_stream(codec, rate, width=64 * tiles, height=48 * tiles, pix_fmt="yuv420p")
         if sound:
             audio = out.add_stream("mp2" if path.suffix == ".mpg" else "aac", 44100)
         for number, tick in enumerate(ticks):
-            frame = av.VideoFrame.from_ndarray(picture(number), format="bgr24")
+            image = np.tile(picture(number), (tiles, tiles, 1))
+            frame = av.VideoFrame.from_ndarray(image, format="bgr24")
             frame.pts, frame.time_base = tick + start, 1 / Fraction(rate)
             out.mux(video.encode(frame))
         out.mux(video.encode(None))

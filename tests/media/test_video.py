@@ -39,6 +39,7 @@ def test_round_trip(tmp_path, monkeypatch, name):
 @pytest.mark.parametrize("name", ["cut.mp4", "cut.avi"])
 def test_a_truncated_video_is_named(tmp_path, name):
     path = write(tmp_path / name)
+    assert len(read(path)) == 40
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
     with pytest.raises(ValueError, match=f"{name}: .*truncated"), VideoReader(path) as video:
         list(video)
@@ -88,13 +89,38 @@ def test_times_rise_to_the_last_frame(tmp_path, name, codec):
     assert_allclose([number_of(frame.image) for frame in frames], range(40), atol=1)
 
 
-@pytest.mark.parametrize(("name", "codec"), KINDS)
-@pytest.mark.parametrize("share", [0.45, 0.7])
-def test_a_cut_file_of_any_kind_is_named(tmp_path, name, codec, share):
+def read_until_the_cut(path, size):
+    """The numbers of the frames that come before the error."""
+    path.write_bytes(path.read_bytes()[:size])
+    numbers = []
+    with VideoReader(path) as video, pytest.raises(ValueError, match=f"{path.name}: .*truncated"):
+        numbers.extend(number_of(frame.image) for frame in video)
+    return numbers
+
+
+@pytest.mark.parametrize(
+    ("name", "codec"),
+    [("a.avi", "libx264"), ("a.mkv", "libx264"), ("a.flv", "libx264"), ("a.webm", "libvpx")],
+)
+@pytest.mark.parametrize("share", [0.6, 0.75])
+def test_a_file_shorter_than_it_states_gives_its_frames_and_an_error(tmp_path, name, codec, share):
     path = film(tmp_path / name, range(100), codec)
-    path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size) + 1])
-    with pytest.raises(ValueError, match=f"{name}: .*truncated"):
-        read(path)
+    numbers = read_until_the_cut(path, int(share * path.stat().st_size))
+    assert len(numbers) < 100
+    assert_allclose(numbers[:15], range(15), atol=1)
+
+
+@pytest.mark.parametrize(
+    ("name", "codec"), [("a.mts", "mpeg2video"), ("a.mpg", "mpeg2video"), ("a.wmv", "wmv2")]
+)
+def test_a_file_of_no_stated_length_is_reported_if_the_cut_tears_a_frame(tmp_path, name, codec):
+    path = film(tmp_path / name, codec=codec, tiles=6)
+    with av.open(str(path)) as clip:
+        later = [packet for packet in clip.demux() if packet.pos][20:]
+    torn = max(later, key=lambda packet: packet.size)
+    numbers = read_until_the_cut(path, torn.pos + torn.size // 2)
+    assert len(numbers) < 40
+    assert_allclose(numbers[:20], range(20), atol=1)
 
 
 def test_joined_recordings_go_on_in_time(tmp_path):
@@ -185,6 +211,7 @@ def test_a_file_over_http_comes_whole_and_once_through_breaks(tmp_path, breaks):
     assert_allclose([frame.time for frame in frames], np.arange(50) / RATE, atol=2e-3)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")
 def test_https_is_read_only_from_a_trusted_server(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
