@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import os
 import struct
+import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -32,6 +33,13 @@ MAX_IMAGE_BYTES = 1 << 30
 _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "WEBP", "TIFF", "AVIF", "HEIF")
 _ANIMATED_FORMATS = ("GIF", "PNG", "WEBP", "AVIF")  # The others' further frames are pages.
 _SHALLOW_BITS = 12
+_OTHER_ORDER = {"B": "L", "L": "B", "N": "B" if sys.byteorder == "little" else "L"}
+# For each layout of 16-bit colour, the one in which Pillow reads its low bytes.
+_LOW_BYTES = {
+    f"{bands};16{order}": f"{bands};16{other}"
+    for bands in ("RGB", "RGBA", "RGBX")
+    for order, other in _OTHER_ORDER.items()
+} | {"LA;16B": "ARGB"}  # Grey with alpha: its low byte is the second of four, here the red one.
 _EXIF_ORIENTATION = 0x0112
 _TRANSPOSED = (5, 6, 7, 8)
 _STRIP_PIXELS = 1 << 19
@@ -208,54 +216,58 @@ def _is_animated(image: Image) -> bool:
     return image.format in _ANIMATED_FORMATS and getattr(image, "is_animated", False)
 
 
-def _is_whole_jpeg(content: bytes) -> bool:
-    """Whether its last scan is followed by an end. Older OpenCVs fill the rest in with grey."""
-    return content.startswith(b"\xff\xd8") and content.rfind(b"\xff\xd9") > content.rfind(
-        b"\xff\xda"
-    )
-
-
 def _decode(content: bytes, name: str | Path) -> tuple[np.ndarray, int]:
     """Return the stored pixels and the EXIF orientation."""
-    encoded, flags = np.frombuffer(content, np.uint8), cv2.IMREAD_COLOR
-    flags |= cv2.IMREAD_IGNORE_ORIENTATION
     with _open(io.BytesIO(content)) as image:
         if _is_animated(image):
             advice = "only its first frame is read; VideoReader gives them all"
             warnings.warn(f"{name} is an animation, and {advice}", stacklevel=2)
-        elif image.mode in ("RGB", "L") and (image.format == "WEBP" or _is_whole_jpeg(content)):
-            # OpenCV decodes straight to BGR. What it cannot read, Pillow reads or explains.
-            pixels = cv2.imdecode(encoded, flags)
-            if pixels is not None:
-                return pixels, _orientation(image)
+        layout = _sample_layout(image)
         # In this order: Pillow turns a TIFF upright as it loads, and then drops the tag.
         pixels, orientation = _from_pillow(image), _orientation(image)
-        if image.format in ("PNG", "TIFF") and pixels.max() < 1 << (_SHALLOW_BITS - 8):
-            # Pillow kept the high byte, in which a sensor's 10 or 12 bits hardly show.
-            deep = cv2.imdecode(encoded, flags | cv2.IMREAD_ANYDEPTH)
-            if deep is not None and deep.dtype == np.uint16 and deep.shape == pixels.shape:
-                pixels = _from_array(deep)
-        return pixels, orientation
+    if layout in _LOW_BYTES and pixels.max() < 1 << (_SHALLOW_BITS - 8):
+        # Pillow keeps only the high byte of 16-bit colour, which hardly shows 10 or 12 bits.
+        pixels = _from_array(pixels.astype(np.uint16) << 8 | _low_bytes(content, layout))
+    return pixels, orientation
+
+
+def _sample_layout(image: Any) -> str:
+    """Pillow's "raw mode" of a PNG or TIFF that is not loaded yet, such as ``RGB;16B``."""
+    if image.format not in ("PNG", "TIFF") or not image.tile:
+        return ""
+    arguments = image.tile[0][3]
+    return arguments if image.format == "PNG" else arguments[0]
+
+
+def _low_bytes(content: bytes, layout: str) -> np.ndarray:
+    """Decode a 16-bit PNG or TIFF in the other byte order, so that Pillow keeps the other byte."""
+    image: Any
+    with _open(io.BytesIO(content)) as image:
+        other = _LOW_BYTES[layout]
+        for index, tile in enumerate(image.tile):
+            fields = *tile[:3], other if image.format == "PNG" else (other, *tile[3][1:])
+            image.tile[index] = getattr(tile, "_make", tuple)(fields)  # Named in a newer Pillow.
+        pixels = _from_pillow(image)
+    return pixels[..., 2:] if layout == "LA;16B" else pixels
 
 
 def _from_pillow(image: Image) -> np.ndarray:
-    """Convert in strips, which saves two copies of a large photo."""
     if image.mode == "F":
         raise ValueError("a floating-point image has no known range; convert it to 8 or 16 bits")
     image.load()
     width, height = image.size
     if not width or not height:
         raise ValueError(f"The image is empty: {width} x {height}")
-    pixels = np.empty((height, width, 3), np.uint8)
+    if image.mode.startswith("I"):  # Grey of more than 8 bits.
+        return _from_array(np.asarray(image).clip(0, 0xFFFF).astype(np.uint16))
     rows = max(1, _STRIP_PIXELS // width)
-    for top in range(0, height, rows):
+    if image.mode == "RGB" and height <= rows:
+        return cv2.cvtColor(np.asarray(image), cv2.COLOR_RGB2BGR)
+    pixels = np.empty((height, width, 3), np.uint8)
+    for top in range(0, height, rows):  # In strips, which saves two copies of a large photo.
         strip = image.crop((0, top, width, min(top + rows, height)))
-        if strip.mode.startswith("I"):
-            pixels[top : top + rows] = (np.asarray(strip).clip(0, 0xFFFF) >> 8)[..., None]
-        else:
-            strip.info.pop("transparency", None)
-            rgb = np.asarray(strip.convert("RGB"))
-            pixels[top : top + rows] = cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR)
+        strip.info.pop("transparency", None)
+        pixels[top : top + rows] = cv2.cvtColor(np.asarray(strip.convert("RGB")), cv2.COLOR_RGB2BGR)
     return pixels
 
 

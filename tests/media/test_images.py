@@ -1,4 +1,6 @@
 import io
+import struct
+import zlib
 
 import cv2
 import numpy as np
@@ -63,11 +65,12 @@ def test_the_content_decides_the_format_whatever_the_name(tmp_path):
     np.testing.assert_array_equal(as_bgr(str(tmp_path / "été 顔.JPG")), BGR)
 
 
-@pytest.mark.parametrize("suffix", ["jpg", "png", "avif", "heic"])
+@pytest.mark.parametrize("suffix", ["jpg", "png", "webp", "tif", "avif", "heic"])
 @pytest.mark.parametrize("share", [0, 0.02, 0.7])
 def test_a_cut_file_is_named(tmp_path, suffix, share):
     path = tmp_path / f"cut.{suffix}"
     Image.fromarray(np.random.default_rng(0).integers(0, 255, (64, 64, 3), np.uint8)).save(path)
+    assert read_image(path).shape == (64, 64, 3)
     path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size)])
     with pytest.raises(ValueError, match=f"cut.{suffix}: "):
         read_image(path)
@@ -144,13 +147,37 @@ def test_bytes_and_open_files(tmp_path):
 
 
 @pytest.mark.parametrize("bits", [8, 10, 12, 16])
-def test_fewer_bits_in_16_keep_their_brightness(tmp_path, bits):
+def test_fewer_bits_in_16_keep_their_brightness(bits):
     deep = BGR.astype(np.uint16) << (bits - 8)
     np.testing.assert_array_equal(as_bgr(deep), BGR)
-    for name in ("a.png", "a.tif"):
-        for pixels in (deep, deep[..., 0]):
-            cv2.imwrite(str(tmp_path / name), pixels)
-            np.testing.assert_array_equal(read_image(tmp_path / name)[..., 0], BGR[..., 0])
+    np.testing.assert_array_equal(as_bgr(Image.fromarray(deep[..., 0]))[..., 0], BGR[..., 0])
+    with_alpha = np.dstack([deep, np.full_like(deep[..., 0], 0xFFFF)])
+    uncompressed = [cv2.IMWRITE_TIFF_COMPRESSION, 1]
+    for suffix, options in ((".png", []), (".tif", []), (".tif", uncompressed)):
+        for pixels, wanted in ((deep, BGR), (with_alpha, BGR), (deep[..., 0], BGR[..., [0] * 3])):
+            found = as_bgr(cv2.imencode(suffix, pixels, options)[1].tobytes())
+            np.testing.assert_array_equal(found, wanted)
+
+
+def test_twelve_bits_of_grey_with_alpha():
+    def chunk(content):
+        return (
+            struct.pack(">I", len(content) - 4) + content + struct.pack(">I", zlib.crc32(content))
+        )
+
+    header = b"IHDR" + struct.pack(">IIBBBBB", 2, 1, 16, 4, 0, 0, 0)  # No library here writes it.
+    row = b"IDAT" + zlib.compress(struct.pack(">B4H", 0, 0x0AB0, 0xFFFF, 0x0120, 0x8000))
+    png = b"\x89PNG\r\n\x1a\n" + b"".join(map(chunk, (header, row, b"IEND")))
+    assert as_bgr(png).tolist() == [[[0xAB] * 3, [0x12] * 3]]
+
+
+@pytest.mark.parametrize("suffix", [".jpg", ".webp", ".png"])
+@pytest.mark.parametrize("height", [50, 1100], ids=["whole", "in strips"])
+def test_the_pixels_are_opencvs(suffix, height):
+    noise = np.random.default_rng(0).integers(0, 255, (30, 30, 3), np.uint8)
+    encoded = cv2.imencode(suffix, cv2.resize(noise, (501, height)))[1]
+    found = as_bgr(encoded.tobytes())
+    assert found.flags.writeable and np.array_equal(found, cv2.imdecode(encoded, cv2.IMREAD_COLOR))
 
 
 def test_an_animation_read_as_an_image_says_so(tmp_path):
