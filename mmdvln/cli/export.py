@@ -37,10 +37,10 @@ def run(args: argparse.Namespace) -> int:
     require("deploy", "`mmdvln export`", "mmdeploy", "onnx")
     config = read_config(args)
     from mmdvln.deploy.export import export
-    from mmdvln.deploy.plain import needs_plain
+    from mmdvln.deploy.plain import why_plain
 
-    if needs_plain(config):
-        return _run_plain(args, config)
+    if limit := why_plain(config):
+        return _run_plain(args, config, limit)
     report = export(
         config,
         args.checkpoint or config.work_dir,
@@ -57,10 +57,9 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _run_plain(args: argparse.Namespace, config: Config) -> int:
+def _run_plain(args: argparse.Namespace, config: Config, limit: str) -> int:
     from mmdvln.deploy.export import export_plain
 
-    limit = "Landmarker runs only a MultiMarkupRegressionHead on a square input"
     for option in ("int8", "one_pass", "name", "licence", "weights_out"):
         if getattr(args, option):
             flag = "--" + option.replace("_", "-")
@@ -80,10 +79,17 @@ def _lines(report: Report, int8: bool) -> Iterator[str]:
             f"{fit.intercept:.2f}); {fit.near:.1%} of points are near, and the mean score went "
             f"from {fit.before:.3f} to {fit.after:.3f}"
         )
-    if skipped := [m.name for m in report.info.markups if m.name not in report.calibrations]:
+    info = report.info
+    if info.codec:
+        yield f"Scores are {info.codec}'s own, as in MMPose, and not chances"
+    elif skipped := [m.name for m in report.info.markups if m.name not in report.calibrations]:
         yield f"No validation faces, so scores stay as in the checkpoint: {', '.join(skipped)}"
     inputs = "validation faces" if report.real_faces else "random images"
     yield f"float32 is within {report.distance:.2g} px of PyTorch on {inputs}"
+    if report.ties:
+        yield f"That leaves out {report.ties:.2%} of points, whose level peaks rounding can move"
+    if names := ", ".join(info.not_faces):
+        yield f"Not of faces, so predict needs --boxes or --whole-image: {names}"
     for name, (before, after) in report.errors.items():
         change = after / before - 1
         yield f"{name}: error {before:.5f} in float32, {after:.5f} in int8 ({change:+.2%})"

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import argparse
 import sys
-from collections.abc import Iterable, Sequence
+import warnings
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,6 +16,7 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
+from mmdvln.cli.given_boxes import Boxes, LabelledBoxes
 from mmdvln.cli.labelled import model_files
 from mmdvln.cli.pictures import Crops, drawings_for
 from mmdvln.cli.sources import Source, find_sources
@@ -28,6 +31,7 @@ from mmdvln.media import VideoReader, VideoWriter, read_image, write_image
 from mmdvln.media.video import Frame, public_url
 from mmdvln.runtime.drawing import draw_faces
 from mmdvln.runtime.face import Face
+from mmdvln.runtime.finding import RejectedFitsWarning
 from mmdvln.runtime.landmarker import Landmarker
 from mmdvln.runtime.tracker import Tracker
 
@@ -65,6 +69,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-j", "--jobs", type=int, default=1, metavar="N", help="images at once; default: 1")
     add("--provider", help="an ONNX Runtime provider, such as CUDAExecutionProvider")
 
+    add = parser.add_argument_group("boxes, in place of the detector").add_argument
+    add("--boxes", type=Path, metavar="LABELS", help="a label file or a labelled folder")
+    add("--images", type=Path, metavar="DIR", help="where its images are, if not by the labels")
+    add("--category", metavar="NAME", help="in a COCO file, the one category to take")
+    add("--whole-image", action="store_true", help="take each image or frame as one box")
+
     add = parser.add_argument_group("detector").add_argument
     add("--threshold", type=float, default=0.6, help="the lowest score of a face; default: 0.6")
     add("--min-face", type=float, metavar="PIXELS", help="the smallest face to look for")
@@ -81,8 +91,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Go through every input, past those that fail."""
-    if bool(args.inputs) == (args.camera is not None):
+    if bool(args.inputs or args.boxes) == (args.camera is not None):
         raise ValueError("Name images, videos or folders, or else --camera")
+    if args.boxes and args.whole_image:
+        raise ValueError("Take --boxes or --whole-image, not both")
+    if not args.boxes and (args.images or args.category):
+        raise ValueError("--images and --category are for the labels that --boxes names")
     if args.max_frames is not None and args.max_frames < 1:
         raise ValueError(f"--max-frames must be 1 or more; got {args.max_frames}")
     if args.jobs < 1:
@@ -94,25 +108,32 @@ def run(args: argparse.Namespace) -> int:
         sources = find_sources(args.inputs, folders, job.fail, job.skip)
     else:
         sources = [Source.camera(args.camera)]
+    if args.boxes and (sources or not args.inputs):
+        job.labels = LabelledBoxes(
+            args.boxes, job.query, sources, args.inputs, args.images, args.category, job.fail
+        )
+        sources = job.labels.sources
     drawings = drawings_for(sources, args.draw)
     one_file = args.out and formats()[form].suffixes
     videos = [path for path, one in zip(drawings, sources, strict=True) if path and one.is_video]
     outputs = [args.out, *drawings, *map(partial_path, videos)]
     outputs += [partial_path(args.out), markup_beside(args.out)] if one_file else []
-    protect(outputs, [*(source.path for source in sources), *model_files(args)])
+    read = [*(source.path for source in sources), *(job.labels.files if job.labels else ())]
+    protect(outputs, [*read, *model_files(args)])
     if job.crops:
         job.crops.protect(sources)
     if form not in _FOR_VIDEO and any(source.is_video for source in sources):
         raise ValueError(
             f"The {form} format has no frames; a video needs one of {', '.join(_FOR_VIDEO)}"
         )
-    _ = job.landmarker.detector.yunet  # If it cannot load, that is no fault of each file.
+    if job.tracker:
+        _ = job.landmarker.detector.yunet  # If it cannot load, that is no fault of each file.
 
     planned = [Picture(source.path, source.name, (0, 0), ()) for source in sources]
     urls = {one.path: public_url(one.origin) for one in sources if isinstance(one.origin, str)}
     out = Output(args.out, job.markup, args.overwrite, planned, predicting=True, urls=urls)
     out.depth = job.markup.name in job.landmarker.info.depth
-    partial = args.out and (partial_path(args.out) if one_file else args.out / STAGING)
+    staged = args.out and (partial_path(args.out) if one_file else args.out / STAGING)
     try:
         with open_labels(form, out) as write:
             job.predict(sources, drawings, write)
@@ -120,16 +141,23 @@ def run(args: argparse.Namespace) -> int:
                 raise _NothingReadError
     except _NothingReadError:
         if one_file:
-            partial.unlink()
+            staged.unlink()
     except KeyboardInterrupt:
-        if partial:
-            place = partial if partial.exists() else args.out
+        if staged:
+            place = staged if staged.exists() else args.out
             print(f"mmdvln: the results so far are in {place}", file=sys.stderr)
         raise
     if not args.quiet:
-        rest = {"failed": job.failures, "skipped": job.skipped}
+        rest = {"failed": job.failures, "skipped": job.skipped, "without a box": job.unboxed}
         notes = "".join(f"; {count} {what}" for what, count in rest.items() if count)
         print(f"{job.faces} face(s) in {job.images} image(s) or frame(s){notes}", file=sys.stderr)
+    if job.rejected and not (args.quiet and job.faces):
+        print(
+            f"mmdvln: in {job.rejected} image(s) or frame(s) the detector saw a face, but every "
+            f"fit of {args.model} was rejected for its low scores. Train it for longer, or keep "
+            "such fits with --threshold 0.25. With --boxes or --whole-image, none is rejected.",
+            file=sys.stderr,
+        )
     return 1 if job.failures else 0
 
 
@@ -150,12 +178,22 @@ class _Photographer:
     threads: int
     overwrite: bool
     crops: Crops | None
+    whole_image: bool
 
-    def __call__(self, task: tuple[Source, Path | None]) -> _Result:
-        source, drawing = task
+    def find(self, image: np.ndarray, boxes: Boxes | None = None) -> list[Face]:
+        boxes = Boxes.whole(image) if self.whole_image else boxes
+        if boxes is None:
+            return self.landmarker(image, markup=self.markup)
+        return self.landmarker(image, boxes.corners, self.markup, refine=boxes.rough)
+
+    def __call__(self, task: tuple[Source, Path | None, Boxes | None]) -> _Result:
+        source, drawing, boxes = task
         cv2.setNumThreads(self.threads or -1)
         image = read_image(source.path)
-        faces = self.landmarker(image, markup=self.markup)
+        try:
+            faces, rejected = _noting_rejection(partial(self.find, image, boxes))
+        except ValueError as error:
+            raise ValueError(f"{source.path}: {error}") from error
         try:
             if drawing:
                 claim(drawing, self.overwrite)
@@ -163,22 +201,41 @@ class _Photographer:
             if self.crops:
                 self.crops.write(source, image, faces)
         except (OSError, ValueError) as error:
-            return _Result.of(image, faces, error)
-        return _Result.of(image, faces)
+            return _Result.of(image, faces, rejected, error)
+        return _Result.of(image, faces, rejected)
+
+
+def _noting_rejection(find: Callable[[], list[Face]]) -> tuple[list[Face], bool]:
+    """The faces, and whether there are none because every fit was rejected."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", RejectedFitsWarning)
+        faces = find()
+    return faces, any(warning.category is RejectedFitsWarning for warning in caught)
 
 
 class _Result(NamedTuple):
-    """A picture's size and faces, and why a drawing or a crop of it was not written."""
+    """A picture's size and faces.
+
+    Attributes:
+        rejected: Whether the detector saw faces, and every fit was rejected.
+        error: Why a drawing or a crop of it was not written.
+    """
 
     size: tuple[int, int]
     faces: list[dict[str, Any]]
+    rejected: bool
     error: Exception | None
 
     @classmethod
     def of(
-        cls, image: np.ndarray, faces: Sequence[Face], error: Exception | None = None
+        cls,
+        image: np.ndarray,
+        faces: Sequence[Face],
+        rejected: bool,
+        error: Exception | None = None,
     ) -> _Result:
-        return cls((image.shape[1], image.shape[0]), [face.to_dict() for face in faces], error)
+        size = image.shape[1], image.shape[0]
+        return cls(size, [face.to_dict() for face in faces], rejected, error)
 
 
 class _Job:
@@ -194,13 +251,24 @@ class _Job:
             detector=args.detector,
             check_channels=False,
         )
-        self.tracker = Tracker(
-            self.landmarker, args.markup, smoothing=args.smoothing, detect_every=args.detect_every
-        )
-        self.markup = self.landmarker.info.markup(args.markup)
+        self.query = self.landmarker.locator(args.markup).query
+        self.markup = self.query.markup
+        self.labels: LabelledBoxes | None = None
+        self.tracker: Tracker | None = None
+        if not (args.boxes or args.whole_image):
+            if not self.query.is_face:
+                raise ValueError(
+                    f"{args.model}: {self.markup.name} is not a markup of faces, and the detector "
+                    "finds only those. Add --boxes LABELS, or --whole-image."
+                )
+            options = {"smoothing": args.smoothing, "detect_every": args.detect_every}
+            self.tracker = Tracker(self.landmarker, args.markup, **options)
         cv2.setNumThreads(args.threads or -1)
         self.crops = args.crops and Crops(args.crops, args.margin, args.overwrite)
-        self.images = self.faces = self.failures = self.skipped = 0
+        self.photographer = _Photographer(
+            self.landmarker, args.markup, args.threads, args.overwrite, self.crops, args.whole_image
+        )
+        self.images = self.faces = self.failures = self.skipped = self.rejected = self.unboxed = 0
 
     def fail(self, error: Exception) -> None:
         from tqdm import tqdm
@@ -217,8 +285,13 @@ class _Job:
         self, sources: Sequence[Source], drawings: Sequence[Path | None], write: Write
     ) -> None:
         args, tasks = self.args, list(zip(sources, drawings, strict=True))
-        photos = [task for task in tasks if not task[0].is_video]
-        job = _Photographer(self.landmarker, args.markup, args.threads, args.overwrite, self.crops)
+        photos = [
+            (source, drawing, self.labels.of(source) if self.labels else None)
+            for source, drawing in tasks
+            if not source.is_video
+        ]
+        self.unboxed = sum(boxes is not None and not boxes.corners for *_, boxes in photos)
+        job = self.photographer
         with (
             closing(in_order(job, photos, max(min(args.jobs, len(photos)), 1))) as answers,
             _progress(tasks, args.quiet or len(sources) == 1, unit="file") as progress,
@@ -239,21 +312,22 @@ class _Job:
 
     def _video(self, source: Source, drawing: Path | None, write: Write, last: bool) -> None:
         args = self.args
-        self.tracker.reset()
+        if self.tracker:
+            self.tracker.reset()
         with ExitStack() as stack:
             video = VideoReader(source.origin, timeout=args.timeout, retries=args.retries)
             stack.enter_context(video)
             if drawing:
                 claim(drawing, args.overwrite)
-                partial = stack.enter_context(replacing(drawing, keep=True))
-                film = stack.enter_context(VideoWriter(partial, video.fps, video))
+                staged = stack.enter_context(replacing(drawing, keep=True))
+                film = stack.enter_context(VideoWriter(staged, video.fps, video))
             total = min(filter(None, (video.length, args.max_frames)), default=None)
             frames = islice(video, args.max_frames)
             progress = _progress(frames, args.quiet, total=total, unit="frame", delay=1)
             try:
                 for frame in stack.enter_context(progress):
-                    faces = self.tracker(frame.image, time=frame.time)
-                    self._record(write, source, _Result.of(frame.image, faces), frame)
+                    faces, rejected = _noting_rejection(partial(self._in_frame, frame))
+                    self._record(write, source, _Result.of(frame.image, faces, rejected), frame)
                     if drawing:
                         film.write(draw_faces(frame.image, faces), frame.time)
                     if self.crops:
@@ -261,6 +335,11 @@ class _Job:
             except KeyboardInterrupt:
                 if not (video.live and last):  # It is how a live run ends.
                     raise
+
+    def _in_frame(self, frame: Frame) -> list[Face]:
+        if self.tracker:
+            return self.tracker(frame.image, time=frame.time)
+        return self.photographer.find(frame.image)
 
     def _record(
         self, write: Write, source: Source, result: _Result, frame: Frame | None = None
@@ -277,6 +356,7 @@ class _Job:
             raise _OutputError(error) from error
         self.images += 1
         self.faces += len(found)
+        self.rejected += result.rejected
         if result.error:
             raise result.error
 

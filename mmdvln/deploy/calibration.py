@@ -11,6 +11,7 @@ from scipy.special import expit, logit
 
 from mmdvln.deploy.crops import Crop, as_inputs
 from mmdvln.models import DANet
+from mmdvln.runtime.cropping import Cropper
 from mmdvln.runtime.metadata import ModelInfo
 from mmdvln.scoring import calibration
 
@@ -35,7 +36,7 @@ class Calibration(NamedTuple):
 def calibrate(model: DANet, info: ModelInfo, crops: Sequence[Crop]) -> dict[str, Calibration]:
     """Fit, in place, the ``calibration`` of each regressor whose markup is among the crops."""
     fits = {}
-    for markup in info.markups:
+    for markup in () if info.codec else info.markups:  # A codec's scores stay MMPose's.
         own = [crop for crop in crops if crop.markup == markup.name]
         if not own:
             continue
@@ -62,14 +63,12 @@ def fit_platt(logits: np.ndarray, near: np.ndarray, faces: int) -> tuple[float, 
 @torch.no_grad()
 def _predict(model: DANet, info: ModelInfo, crops: Sequence[Crop]) -> tuple[np.ndarray, np.ndarray]:
     """``(N, K)`` errors and scores of faces in one markup. An arbiter decides for each."""
-    rows = torch.tensor(info.rows(crops[0].markup))
+    rows, span = torch.tensor(info.rows(crops[0].markup)), Cropper(info).span
     errors, scores = [], []
     for start in range(0, len(crops), _BATCH):
         batch = crops[start : start + _BATCH]
         inputs = as_inputs(model, info, [crop.image for crop in batch])
         points, scored = (x.numpy() for x in model.read_points(inputs, model.head, rows)[:2])
-        errors += [
-            c.errors(found * info.input_size) for c, found in zip(batch, points, strict=True)
-        ]
+        errors += [c.errors(found * span) for c, found in zip(batch, points, strict=True)]
         scores.append(scored)
     return np.array(errors), np.concatenate(scores)

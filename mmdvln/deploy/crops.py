@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from itertools import filterfalse
-from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -14,12 +14,12 @@ from mmengine.config import Config
 from mmpose.registry import DATASETS
 
 from mmdvln.deploy.describe import STANDARDIZE, find_step
-from mmdvln.geometry import tight_box
+from mmdvln.geometry import Size, tight_box, width_height
 from mmdvln.markups.samples import carried_markup, labelled_points
-from mmdvln.models import DANet
 from mmdvln.models.heads.markup_head import labels_markup
+from mmdvln.runtime.cropping import Cropper
 from mmdvln.runtime.metadata import ModelInfo
-from mmdvln.settings.tree import dataset_of
+from mmdvln.settings.tree import dataset_of, is_ours
 
 
 class Crop(NamedTuple):
@@ -43,8 +43,8 @@ class Crop(NamedTuple):
 
 
 def missing_sets(config: Config, loader: str) -> list[str]:
-    """The folders that a loader names and that are not there."""
-    return [_part(dataset)["data_root"] for dataset in _sets(config, loader) if _absent(dataset)]
+    """The folders or label files that a loader names and that are not there."""
+    return list(filter(None, map(_absent, _sets(config, loader))))
 
 
 def validation_crops(config: Config, info: ModelInfo, most: int) -> list[Crop]:
@@ -67,13 +67,15 @@ def training_crops(config: Config, info: ModelInfo, most: int) -> list[Crop]:
     return _read(config, sets, info, most)
 
 
-def random_images(size: int, count: int) -> list[np.ndarray]:
+def random_images(size: Size, count: int) -> list[np.ndarray]:
     """Seeded blotches of colour, which stand in where there are no faces."""
     coarse = np.random.default_rng(0).integers(0, 256, (count, 12, 12, 3), np.uint8)
-    return [cv2.resize(image, (size, size), interpolation=cv2.INTER_CUBIC) for image in coarse]
+    return [
+        cv2.resize(image, width_height(size), interpolation=cv2.INTER_CUBIC) for image in coarse
+    ]
 
 
-def as_inputs(model: DANet, info: ModelInfo, images: Sequence[np.ndarray]) -> torch.Tensor:
+def as_inputs(model: Any, info: ModelInfo, images: Sequence[np.ndarray]) -> torch.Tensor:
     """BGR crops as one batch, normalised by the model's own preprocessor."""
     if info.colour == "grey":
         images = [cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)[..., None] for image in images]
@@ -94,10 +96,11 @@ def _read(config: Config, sets: Sequence[dict], info: ModelInfo, most: int) -> l
     crops = []
     for options in filterfalse(_absent, sets):
         # In test mode a set reads no teacher's labels and keeps no cache.
+        options.pop("bbox_file", None)  # A detector's boxes come without labels.
         dataset = DATASETS.build({**options, "pipeline": pipeline, "test_mode": True})
         for index in np.linspace(0, len(dataset) - 1, min(most, len(dataset))).astype(int):
             crops.append(_unpack(dataset[int(index)], info))
-    return crops
+    return [crop for crop in crops if crop.diagonal > 0]  # A body may have a single point.
 
 
 def _sets(config: Config, loader: str) -> list[dict]:
@@ -114,20 +117,25 @@ def _part(dataset: dict) -> dict:
     return dataset.get("datasets", [dataset])[0]
 
 
-def _absent(dataset: dict) -> bool:
-    root = _part(dataset).get("data_root")
-    return bool(root) and not Path(str(root)).exists()
+def _absent(dataset: dict) -> str | None:
+    """The path that a set lacks, if any."""
+    part = _part(dataset)
+    root = str(part.get("data_root") or "")
+    labels = "" if is_ours(part) else os.path.join(root, part.get("ann_file") or "")
+    return next((path for path in (root, labels) if path and not os.path.exists(path)), None)
 
 
 def _unpack(item: dict, info: ModelInfo) -> Crop:
-    sample, size = item["data_samples"], info.input_size
+    sample, cropper = item["data_samples"], Cropper(info)
     offsets = labelled_points(sample.gt_instances) - sample.input_center
-    points = (offsets / sample.input_scale + 0.5) * size
+    points = (offsets / sample.input_scale + 0.5) * cropper.span
     x0, y0, x1, y1 = tight_box(points)
     markup = labels_markup(sample, info.markups) or carried_markup(sample)
     return Crop(
         item["inputs"].expand(3, -1, -1).permute(1, 2, 0).contiguous().numpy(),
         markup.name if markup else "",
         points,
-        sample.face_size * size if "face_size" in sample else float(np.hypot(x1 - x0, y1 - y0)),
+        sample.face_size * max(cropper.size)
+        if "face_size" in sample
+        else float(np.hypot(x1 - x0, y1 - y0)),
     )

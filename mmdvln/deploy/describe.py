@@ -2,27 +2,32 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import torch
 from mmengine.config import Config
 from mmpose.registry import TRANSFORMS
 
 from mmdvln.datasets import CropFace
 from mmdvln.datasets.face_dataset import combined_fit
-from mmdvln.datasets.metainfo import as_markup, found_in
-from mmdvln.dvln import FlipArbiter
-from mmdvln.models import DANet
+from mmdvln.deploy.decoding import count_points
+from mmdvln.deploy.host_markups import not_faces, plain_head_markup, set_markup
+from mmdvln.dvln import FlipArbiter, MultiMarkupRegressionHead
+from mmdvln.geometry import plain_size, width_height
+from mmdvln.markups import Markup
+from mmdvln.models.heads.markup_head import MarkupHead
 from mmdvln.runtime.metadata import ModelInfo
-from mmdvln.settings.tree import LOADERS, dataset_of, is_ours, nodes, parts_of
+from mmdvln.settings.tree import LOADERS, dataset_of, decoding_head, is_ours, kind, nodes, parts_of
 
 STANDARDIZE = "FlipStandardizeTransform"
-_READER_KEYS = ("layout", "ann_file", "images", "profile", "skip_broken")
+_SCORE_DISTANCE = 0.02  # For a head that has none. A markup that is adapted from it uses this.
 
 
 def describe(
     config: Config,
-    model: DANet,
+    model: Any,
     one_pass: bool = False,
     name: str | None = None,
     licence: str | None = None,
@@ -30,99 +35,100 @@ def describe(
     """The metadata. ``name`` and ``licence`` default to those in the config's ``model_card``."""
     if one_pass and not isinstance(model, FlipArbiter):
         raise ValueError(f"{config.filename}: --one-pass is for a FlipArbiter, and this has none")
-    crop = _test_crop(config)
-    if crop.size != model.input_size:
+    crop, affine = _test_crop(config)
+    decoder = decoding_head(config.model.head).get("decoder") or {}
+    size = plain_size(decoder.get("input_size", crop.size))
+    if crop.size != size:
         raise ValueError(
-            f"{config.filename}: its test pipeline crops {crop.size} px, "
-            f"but its model takes {model.input_size}"
+            f"{config.filename}: its test pipeline crops {crop.size} px, but its model takes {size}"
         )
     given = config.model.get("data_preprocessor") or {}
     swapped = given.get("bgr_to_rgb") or given.get("rgb_to_bgr")
     channels = 1 if crop.grey else 3
     decision = ("caller" if one_pass else "graph") if isinstance(model, FlipArbiter) else None
     card = config.get("model_card") or {}
+    head, own = model.head, isinstance(model.head, MultiMarkupRegressionHead)
+    if isinstance(head, MarkupHead):
+        markups, default = head.table.markups, head.markup()
+    else:
+        with torch.no_grad():
+            feats = model.extract_feat(torch.zeros(1, channels, *width_height(size)[::-1]))
+            default = plain_head_markup(config, model, count_points(head, feats))
+        markups = (default,)
+    names, extras = [markup.name for markup in markups], head.extras if own else []
+    standardized = _standardized(config, model, markups)
+    offsets = {m.name: head.mirror_offsets(m) for m in markups} if own and one_pass else {}
+    box_fits = {name: fit for name, fit in _box_fits(config).items() if name in names}
     return ModelInfo(
         name=name or card.get("name") or Path(config.filename).stem,
         licence=licence or card.get("licence") or "unstated",
-        markups=model.head.table.markups,
-        default_markup=model.head.markup().name,
-        input_size=crop.size,
+        markups=markups,
+        default_markup=default.name,
+        input_size=size,
         padding=crop.padding,
         colour="grey" if crop.grey else "rgb" if swapped else "bgr",
         mean=given.get("mean") or (0.0,) * channels,
         std=given.get("std") or (1.0,) * channels,
-        score_distance=model.head.score_distance,
-        standardized=_standardized(config, model),
+        score_distance=head.score_distance if own else _SCORE_DISTANCE,
+        standardized=standardized,
         decision=decision,
-        mirror_offsets=_mirror_offsets(model) if one_pass else {},
-        box_fits={**_box_fits(config, model), **(card.get("box_fits") or {})},
-        depth=tuple(model.head.whole_face.depth) if "depth" in model.head.extras else (),
-        quality="quality" in model.head.extras,
-        pose_fit=card.get("pose_fit"),
-        guide_fits={
-            k: v for k, v in card.get("guide_fits", {}).items() if k in model.head.regressors
+        mirror_offsets={
+            k: v.tolist() for k, v in offsets.items() if v is not None and k in standardized
         },
+        box_fits={**box_fits, **(card.get("box_fits") or {})},
+        depth=tuple(head.whole_face.depth) if "depth" in extras else (),
+        quality="quality" in extras,
+        pose_fit=card.get("pose_fit"),
+        guide_fits={k: v for k, v in card.get("guide_fits", {}).items() if k in names},
+        affine=affine,
+        codec=None if own else kind(decoder),
+        not_faces=tuple(card["not_faces"]) if "not_faces" in card else not_faces(markups),
     )
 
 
-def find_step(config: Config, loader: str, kind: str) -> dict[str, Any] | None:
+def find_step(config: Config, loader: str, step: str) -> dict[str, Any] | None:
     """The config of the first transform of that type in a loader's pipeline."""
-    return next(nodes(dataset_of(config, loader).get("pipeline"), kind), None)
+    return next(nodes(dataset_of(config, loader).get("pipeline"), step), None)
 
 
-def _test_crop(config: Config) -> Any:
-    """The ``CropFace`` of the test pipeline, or the one that cuts as its ``TopdownAffine`` does."""
+def _test_crop(config: Config) -> tuple[Any, str | None]:
+    """The test pipeline's size, padding and colour as a ``CropFace``, and its ``affine``."""
     if step := find_step(config, "test_dataloader", "CropFace"):
-        return TRANSFORMS.build(step)
+        return TRANSFORMS.build(step), None
     if step := find_step(config, "test_dataloader", "TopdownAffine"):
         boxing = find_step(config, "test_dataloader", "GetBBoxCenterScale") or {"padding": 1.0}
-        return CropFace(step["input_size"], boxing.get("padding", 1.25))
+        crop = CropFace(step["input_size"], boxing.get("padding", 1.25))
+        return crop, "udp" if step.get("use_udp") else "topdown"
     raise ValueError(
         f"{config.filename}: its test pipeline needs a CropFace or a TopdownAffine to be exported"
     )
 
 
-def _box_fits(config: Config, model: DANet) -> dict[str, list[float]]:
+def _box_fits(config: Config) -> dict[str, list[float]]:
     """By markup, how the config's sets correct their tight boxes, which a caller must do too."""
     fits: dict[str, list[float]] = {}
     for loader in LOADERS:
         dataset = dataset_of(config, loader)
         for part in ({**dataset, **part} for part in parts_of(dataset) if is_ours(part)):
             if fit := combined_fit(part.get("box_scale", 1.0), part.get("box_fit")):
-                reader = {key: part[key] for key in _READER_KEYS if key in part}
-                stated = part.get("relabel") or part.get("markup")
-                markup = (
-                    as_markup(stated)
-                    if stated
-                    else found_in({"found_in": part["data_root"], "split": "all", **reader})
-                )
-                if markup is None:
+                if (markup := set_markup(part)) is None:
                     raise ValueError(
                         f"{part['data_root']} is missing, so the markup that its box_scale or "
                         "box_fit is for is unknown. Give that set its markup in the config."
                     )
                 fits.setdefault(markup.name, fit)
-    return {name: fit for name, fit in fits.items() if name in model.head.regressors}
+    return fits
 
 
-def _standardized(config: Config, model: DANet) -> dict[str, str]:
+def _standardized(config: Config, model: Any, markups: Sequence[Markup]) -> dict[str, str]:
     if isinstance(model, FlipArbiter):
-        return dict.fromkeys(_decided(model), model.side)
+        return {markup.name: model.side for markup in markups if model.is_standardized(markup)}
     step = find_step(config, "train_dataloader", STANDARDIZE)
     if step is None:
         return {}
     turn = TRANSFORMS.build(step)
     return {
         markup.name: "right" if turn.sign > 0 else "left"
-        for markup in model.head.table.markups
+        for markup in markups
         if markup.flip and (turn.markups is None or markup.name in turn.markups)
     }
-
-
-def _decided(model: DANet) -> list[str]:
-    return [markup.name for markup in model.head.table.markups if model.is_standardized(markup)]
-
-
-def _mirror_offsets(model: DANet) -> dict[str, list[list[float]]]:
-    found = {name: model.head.mirror_offsets(model.head.markup(name)) for name in _decided(model)}
-    return {name: offsets.tolist() for name, offsets in found.items() if offsets is not None}

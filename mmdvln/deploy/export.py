@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -25,11 +26,11 @@ from mmdvln.deploy.crops import (
     training_crops,
     validation_crops,
 )
-from mmdvln.deploy.describe import describe, find_step
+from mmdvln.deploy.describe import describe
 from mmdvln.deploy.framing import measure_framing
 from mmdvln.deploy.int8 import mean_errors, quantize
 from mmdvln.deploy.parity import BATCHES, ParityError, check_parity
-from mmdvln.deploy.plain import needs_plain, write_plain
+from mmdvln.deploy.plain import why_plain, write_plain
 from mmdvln.dvln import FlipArbiter
 from mmdvln.engine.launch import check_data
 from mmdvln.files.writing import claim, protect, replacing
@@ -57,6 +58,7 @@ class Report:
         real_faces: Whether the comparison with PyTorch ran on faces, and not on random images.
         distance: The largest distance of a float32 point from PyTorch's, in pixels.
         errors: For int8, each markup's mean validation error in float32 and in int8.
+        ties: The share of a codec's points that rounding moved, which ``distance`` leaves out.
     """
 
     info: ModelInfo
@@ -65,6 +67,7 @@ class Report:
     real_faces: bool
     distance: float
     errors: dict[str, tuple[float, float]] = field(default_factory=dict)
+    ties: float = 0.0
 
 
 def export(
@@ -90,8 +93,8 @@ def export(
     if weights_out is not None and Path(weights_out).suffix != ".safetensors":
         raise ValueError(f"{weights_out}: the weights' name must end in .safetensors")
     checkpoint = _check_paths(config, checkpoint, out, weights_out)
-    if needs_plain(config):
-        raise ValueError(f"{config.filename}: Landmarker cannot run its model; use export_plain")
+    if cause := why_plain(config):
+        raise ValueError(f"{config.filename}: {cause}; use export_plain")
     if int8:
         check_data(config, "train_dataloader")
     with replacing(out) as result, tempfile.TemporaryDirectory() as scratch:
@@ -104,18 +107,18 @@ def export(
         crops = validation_crops(config, info, _VALIDATION_FACES)
         images = [crop.image for crop in crops] or random_images(info.input_size, sum(BATCHES))
         labelled = [crop for crop in crops if crop.markup in known]
-        if find_step(config, "test_dataloader", "TopdownAffine"):
+        if info.affine:
             info = measure_framing(info, labelled)
         fits = calibrate(model, info, labelled)
 
         traced = graph.trace(model, info, deploy_config, folder)
         graph.save(traced, info, result)
         try:
-            distance = check_parity(model, result, images)
+            distance, ties = check_parity(model, result, images)
         except ParityError as error:
             raise ParityError(f"{out} was not written: {error}") from None
         missing = missing_sets(config, "val_dataloader")
-        report = Report(info, missing, fits, bool(crops), distance)
+        report = Report(info, missing, fits, bool(crops), distance, ties=ties)
 
         if int8:
             before = mean_errors(result, labelled)
@@ -129,7 +132,7 @@ def export(
 
 
 def export_plain(config: Config, checkpoint: str | Path, out: str | Path) -> list[str]:
-    """Export any top-down model as its head's raw outputs, checked against PyTorch.
+    """Export the raw outputs of a model that ``Landmarker`` cannot run, checked against PyTorch.
 
     Returns:
         The names and shapes of the file's input and outputs.
@@ -146,8 +149,8 @@ def export_plain(config: Config, checkpoint: str | Path, out: str | Path) -> lis
     return tensors
 
 
-def load_model(config: Config, checkpoint: str) -> tuple[DANet, Config]:
-    """The model as MMDeploy's task processor builds it, and the deploy config that suits it."""
+def load_model(config: Config, checkpoint: str) -> tuple[Any, Config]:
+    """The model as MMDeploy's task processor builds it, and the deploy config to trace it with."""
     config = copy.deepcopy(config)
     head = config.get("model", {}).get("head", {})
     own_head = kind(head) == "MultiMarkupRegressionHead"
@@ -160,8 +163,7 @@ def load_model(config: Config, checkpoint: str) -> tuple[DANet, Config]:
             f"{config.filename}: its model is no DANet or FlipArbiter, "
             "nor a TopdownPoseEstimator whose head has its in_channels"
         )
-    file = "onnxruntime_arbiter.py" if issubclass(estimator, FlipArbiter) else "onnxruntime.py"
-    deploy_config = Config.fromfile(FOLDER / "deploy" / file)
+    deploy_config = Config.fromfile(FOLDER / "deploy" / "onnxruntime.py")
     flip_test = (config.model.get("test_cfg") or {}).get("flip_test", False)
     processor = build_task_processor(config, deploy_config, "cpu")
     try:
@@ -180,6 +182,7 @@ def load_model(config: Config, checkpoint: str) -> tuple[DANet, Config]:
         ) from error
     if damaged := [key for key, value in model.state_dict().items() if not value.isfinite().all()]:
         raise ValueError(f"{checkpoint}: {damaged[0]} is not finite; the training diverged")
+    model.dataset_meta = content.get("meta", {}).get("dataset_meta")  # as init_model does
     model.test_cfg["flip_test"] = flip_test  # MMDeploy turns it off
     return model, deploy_config
 
@@ -206,7 +209,7 @@ def _check_paths(
     return checkpoint
 
 
-def _batches(config: Config, model: DANet, info: ModelInfo) -> Iterator[np.ndarray]:
+def _batches(config: Config, model: Any, info: ModelInfo) -> Iterator[np.ndarray]:
     """Training faces from every set, shuffled, with every other one mirrored."""
     crops = training_crops(config, info, _TRAINING_FACES)
     if not crops:

@@ -16,43 +16,89 @@ from mmdeploy.utils import get_backend, get_onnx_config
 from mmengine.config import Config
 from torch import Tensor, nn
 
-from mmdvln.models import DANet
+from mmdvln.deploy.decoding import CodecReader, raw_outputs
+from mmdvln.dvln import FlipArbiter
+from mmdvln.geometry import width_height
+from mmdvln.models.heads.point_reader import PointReader
+from mmdvln.runtime.cropping import Cropper
 from mmdvln.runtime.metadata import METADATA_KEY, ModelInfo
 
 
 class RowsModel(nn.Module):
     """What the file computes. MMDeploy's own wrapper passes a model nothing but the crops."""
 
-    def __init__(self, model: DANet, info: ModelInfo) -> None:
+    def __init__(self, model: Any, info: ModelInfo, reader: PointReader | None = None) -> None:
         super().__init__()
-        self.model = model
-        self.one_pass = info.decision == "caller"
+        self.model, self.info = model, info
+        if reader is None and info.codec:
+            reader = CodecReader(model.head, info.markups, info.input_size)
+        self.reader: Any = model.head if reader is None else reader
         self.eval()
 
     def forward(self, inputs: Tensor, rows: Tensor) -> tuple[Tensor, ...]:
-        model: Any = self.model
-        if not self.one_pass:
-            return model.read_points(inputs, model.head, rows)
-        feats = model.extract_feat(inputs)  # The caller mirrors, where it is told to.
-        points, scores, *extras = model.head(feats, rows)
-        return points, scores, model.mirror_chance(inputs, feats), *extras
+        """The outputs that ``ModelInfo.outputs`` names."""
+        points, *others = self.read(inputs, rows)
+        if self.info.affine == "udp":  # MMPose's fractions are then of one pixel fewer.
+            cropper = Cropper(self.info)
+            points = points * torch.tensor((cropper.span / cropper.size).tolist())
+        return points, *others
+
+    def read(self, inputs: Tensor, rows: Tensor) -> tuple[Tensor, ...]:
+        """The same, with the points as MMPose maps them back to the image."""
+        model, reader = self.model, self.reader
+        if self.info.decision == "caller":  # who mirrors, where it is told to
+            feats = model.extract_feat(inputs)
+            points, scores, *extras = reader(feats, rows)
+            return points, scores, model.mirror_chance(inputs, feats), *extras
+        if isinstance(model, FlipArbiter) or not self.info.codec:
+            return model.read_points(inputs, reader, rows)
+        feats = model.extract_feat(inputs)
+        if not model.test_cfg.get("flip_test"):
+            return reader(feats, rows)
+        return reader.flip_tested(feats, model.extract_feat(inputs.flip(3)), rows, model.test_cfg)
 
 
-def trace(model: DANet, info: ModelInfo, deploy_config: Config, folder: Path) -> onnx.ModelProto:
+class _WithRawOutputs(nn.Module):
+    """Puts first what the default markup's head gives, for those who decode it themselves."""
+
+    def __init__(self, rows_model: RowsModel) -> None:
+        super().__init__()
+        self.rows_model = rows_model
+        self.eval()
+
+    def forward(self, inputs: Tensor, rows: Tensor) -> tuple[Tensor, ...]:
+        return tuple(self.by_name(inputs, rows).values())
+
+    def by_name(self, inputs: Tensor, rows: Tensor) -> dict[str, Tensor]:
+        info, passes = self.rows_model.info, []
+        head = self.rows_model.reader.heads[info.markups.index(info.markup())]
+        with head.register_forward_hook(lambda _, __, given: passes.append(raw_outputs(given))):
+            found = dict(zip(info.outputs, self.rows_model(inputs, rows), strict=True))
+        raw = passes[0]
+        if info.decision == "graph":
+            for name, mirrored in passes[1].items():
+                chosen = (found["mirror"] > 0.5).reshape(-1, *[1] * (mirrored.dim() - 1))
+                raw[name] = torch.where(chosen, mirrored, raw[name])
+        return raw | found
+
+
+def trace(model: Any, info: ModelInfo, deploy_config: Config, folder: Path) -> onnx.ModelProto:
     """Export through MMDeploy, and fold whatever depends on neither input."""
-    options = get_onnx_config(deploy_config)
-    axes = {name: dict(axis) for name, axis in options.dynamic_axes.items()}
-    axes["rows"] = {0: "count"}
-    axes |= {name: {0: "faces"} for name in info.outputs}
-    for name in {"points", "scores", "depth"} & set(info.outputs):
-        axes[name][1] = "count"
     batch = 1 if fixed_batch(model) else 2
-    if batch == 1:
-        axes = {name: {k: v for k, v in of.items() if v != "faces"} for name, of in axes.items()}
-    crops = torch.zeros(batch, info.channels, info.input_size, info.input_size)
-    inputs = {options.input_names[0]: crops, "rows": torch.tensor(info.rows())}
+    crops = torch.zeros(batch, info.channels, *width_height(info.input_size)[::-1])
+    inputs = {"input": crops, "rows": torch.tensor(info.rows())}
+    module: Any = RowsModel(model, info)
+    outputs = info.outputs
+    if info.codec:
+        module = _WithRawOutputs(module)
+        with torch.no_grad():
+            outputs = list(module.by_name(*inputs.values()))
+    axes = {name: {0: "faces"} if batch > 1 else {} for name in ("input", *outputs)}
+    axes["rows"] = {0: "count"}
+    for name in {"points", "scores", "depth"} & set(outputs):
+        axes[name][1] = "count"
     traced = folder / "traced.onnx"
-    run_mmdeploy(RowsModel(model, info), inputs, info.outputs, axes, deploy_config, traced)
+    run_mmdeploy(module, inputs, outputs, axes, deploy_config, traced)
     settings = onnxruntime.SessionOptions()
     # The basic level writes standard operators only, the same on every processor.
     settings.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
@@ -105,8 +151,8 @@ def save(graph: onnx.ModelProto, info: ModelInfo, path: Path) -> None:
     standard = next(entry.version for entry in final.opset_import if not entry.domain)
     del final.opset_import[:]
     final.opset_import.add(domain="", version=standard)
-    points = final.graph.output[0].type.tensor_type.shape
-    points.dim[2].dim_value = 2
+    points = next(output for output in final.graph.output if output.name == "points")
+    points.type.tensor_type.shape.dim[2].dim_value = 2
     onnx.helper.set_model_props(final, {METADATA_KEY: info.to_json()})
     onnx.checker.check_model(final)
     onnx.save(final, path)

@@ -12,7 +12,7 @@ import onnx
 from onnxruntime import quantization
 
 from mmdvln.deploy.crops import Crop
-from mmdvln.geometry import Placement
+from mmdvln.geometry import width_height
 from mmdvln.runtime.locator import Locator
 from mmdvln.runtime.model import Model
 
@@ -61,10 +61,9 @@ def mean_errors(path: Path, crops: Sequence[Crop]) -> dict[str, float]:
     """Each markup's mean error over the box's diagonal, as the runtime gives it."""
     model = Model(path)
     locators = {name: Locator(model, name) for name in {crop.markup for crop in crops}}
-    size = model.info.input_size
-    whole = Placement((size - 1) / 2, (size - 1) / 2, size / model.info.padding)
+    size = width_height(model.info.input_size)
     errors = defaultdict(list)
     for crop in crops:
-        (found,) = locators[crop.markup].once([crop.image], [whole])
-        errors[crop.markup].append(np.nanmean(crop.errors(found.points[: len(crop.points)])))
+        (points,) = locators[crop.markup].read([crop.image])["points"] * size
+        errors[crop.markup].append(np.nanmean(crop.errors(points[: len(crop.points)])))
     return {name: float(np.mean(values)) for name, values in errors.items()}

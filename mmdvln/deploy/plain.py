@@ -1,7 +1,7 @@
 """MMDeploy's own kind of file, for the models that ``Landmarker`` cannot run.
 
-Those are the ones with one of MMPose's heads, or a decision alone, or an input that is not square.
-The file takes normalised crops and gives what the head gives.
+Those are a decision alone, and heads or codecs that ``decoding`` does not know. The file takes
+normalised crops and gives what the head gives.
 """
 
 from __future__ import annotations
@@ -16,19 +16,29 @@ from mmengine.config import Config
 from torch import Tensor, nn
 
 from mmdvln.deploy import graph
+from mmdvln.deploy.codecs import DECODERS
+from mmdvln.deploy.decoding import HEADS, REGRESSION_HEADS, raw_outputs
 from mmdvln.deploy.parity import CHANCE, ParityError
 from mmdvln.dvln import FlipArbiter
 from mmdvln.geometry import width_height
 from mmdvln.settings.tree import decoding_head, kind, nodes
 
 
-def needs_plain(config: Config) -> bool:
-    """Whether a config's model is a top-down one that the runtime cannot run."""
+def why_plain(config: Config) -> str | None:
+    """Why the runtime cannot run a config's top-down model; ``None`` if nothing is against it."""
     model = config.get("model") or {}
     if kind(model) not in ("TopdownPoseEstimator", "DANet", "FlipArbiter"):
-        return False
-    width, height = _input_size(config)
-    return kind(model["head"]) != "MultiMarkupRegressionHead" or width != height
+        return None
+    head = model["head"]["head"] if kind(model["head"]) == "MultiMarkupHead" else model["head"]
+    if kind(head) == "MultiMarkupRegressionHead":
+        return None
+    if kind(head) not in (*HEADS, *REGRESSION_HEADS):
+        return f"Landmarker cannot take points from a {kind(head)}"
+    if kind(head.get("decoder")) not in DECODERS:
+        return f"Landmarker cannot decode {kind(head.get('decoder')) or 'a head without a decoder'}"
+    if (model.get("test_cfg") or {}).get("output_keypoint_indices") is not None:
+        return "Landmarker cannot apply test_cfg.output_keypoint_indices"
+    return None
 
 
 @torch.no_grad()
@@ -42,8 +52,8 @@ def write_plain(model: Any, config: Config, deploy_config: Config, path: Path) -
     generator = torch.Generator().manual_seed(0)
     inputs = torch.randn(1 if fixed else 3, channels, height, width, generator=generator)
     wrapped = _Outputs(model)
-    wanted = [output.numpy() for output in wrapped(inputs)]
-    names = _names(model, wanted)
+    outputs = wrapped.by_name(inputs)
+    names, wanted = list(outputs), [output.numpy() for output in outputs.values()]
     axes = {} if fixed else {name: {0: "faces"} for name in ("input", *names)}
     graph.run_mmdeploy(wrapped, {"input": inputs[:2]}, names, axes, deploy_config, path)
 
@@ -65,27 +75,17 @@ class _Outputs(nn.Module):
         self.eval()
 
     def forward(self, inputs: Tensor) -> tuple[Tensor, ...]:
-        decision = []
-        if isinstance(self.model, FlipArbiter) and not self.model.own_head:
-            decision = [self.model.mirror_chance(inputs)]
-            inputs = torch.where((decision[0] > 0.5)[:, None, None, None], inputs.flip(3), inputs)
-        outputs = self.model._forward(inputs)
-        return *((outputs,) if isinstance(outputs, Tensor) else outputs), *decision
+        return tuple(self.by_name(inputs).values())
+
+    def by_name(self, inputs: Tensor) -> dict[str, Tensor]:
+        decision = {}
+        if isinstance(self.model, FlipArbiter):
+            decision["mirror"] = chance = self.model.mirror_chance(inputs)
+            inputs = torch.where((chance > 0.5)[:, None, None, None], inputs.flip(3), inputs)
+        return raw_outputs(self.model.head(self.model.extract_feat(inputs))) | decision
 
 
 def _input_size(config: Config) -> tuple[int, int]:
     decoder = decoding_head(config.model.head).get("decoder")
     step = decoder or next(nodes(config.test_dataloader, "TopdownAffine", "CropFace"))
     return width_height(step.get("input_size") or step["size"])
-
-
-def _names(model: Any, outputs: list[np.ndarray]) -> list[str]:
-    """MMDeploy's names for a heatmap and for SimCC, and ours for our own head."""
-    decision = ["mirror"] if isinstance(model, FlipArbiter) else []
-    if extras := getattr(model.head, "extras", None):
-        return ["points", "scores", *decision, *extras]
-    count = len(outputs) - len(decision)
-    if count == 2:
-        pair = ["points", "scores"] if outputs[1].ndim == 2 else ["simcc_x", "simcc_y"]
-        return pair + decision
-    return [f"output{index or ''}" for index in range(count)] + decision

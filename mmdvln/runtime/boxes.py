@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mmdvln.geometry import Placement
+from mmdvln.runtime.cropping import Cropper
 
 FindBoxes = Callable[[np.ndarray], Any]
 """From an image to ``(x0, y0, x1, y1)`` for each face, with or without a score after it."""
@@ -18,9 +19,9 @@ _FRACTION = 1.5  # A box in fractions of the image can reach a little past its e
 
 
 def placements(
-    boxes: ArrayLike, image: np.ndarray, fit: Sequence[float] | None = None
+    boxes: ArrayLike, image: np.ndarray, cropper: Cropper, fit: Sequence[float] | None = None
 ) -> list[Placement]:
-    """The square about each box of an image, moved by a markup's box fit if one is given."""
+    """The placement of each box of an image, moved by a markup's box fit if one is given."""
     places = []
     for x0, y0, x1, y1 in _table(boxes, (4,), "boxes is").tolist():
         if not (-_FAR <= x0 < x1 <= _FAR and -_FAR <= y0 < y1 <= _FAR):
@@ -34,16 +35,18 @@ def placements(
                 f"The box {(x0, y0, x1, y1)} looks like fractions of the image. Boxes are in "
                 f"pixels: multiply x by {width} and y by {height}"
             )
-        places.append(Placement.around((x0, y0, x1, y1), fit))
+        places.append(cropper.place((x0, y0, x1, y1), fit))
     return places
 
 
-def ask(detector: FindBoxes, image: np.ndarray) -> list[tuple[float | None, Placement]]:
+def ask(
+    detector: FindBoxes, image: np.ndarray, cropper: Cropper
+) -> list[tuple[float | None, Placement]]:
     """What someone's detector finds, the largest first, each with its score if it gives one."""
     answer = detector(image)
     table = _table([] if answer is None else answer, (4, 5), "A detector returns")
     scores = table[:, 4].tolist() if table.shape[1] == 5 else [None] * len(table)
-    found = zip(scores, placements(table[:, :4], image), strict=True)
+    found = zip(scores, placements(table[:, :4], image, cropper), strict=True)
     return sorted(found, key=lambda one: -one[1].side)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from mmdvln.geometry import Placement
 from mmdvln.runtime.boxes import FindBoxes, ask
 from mmdvln.runtime.detector import Detector, same_face
 from mmdvln.runtime.locator import Locator
+from mmdvln.runtime.model import WEIGHTS
 from mmdvln.runtime.pose import Pose
 from mmdvln.runtime.query import Estimate
 
@@ -24,6 +26,10 @@ SURE = 0.75  # With this confidence a fit needs no second opinion.
 _SURE_SCORE = 0.88  # Nor does a detection with this score, so a weak model still gets its faces.
 _PROFILE = 50.0  # Beyond this yaw the detector often misses a face in a small crop.
 _ALL = 1 << 30
+
+
+class RejectedFitsWarning(UserWarning):
+    """The detector saw faces, and a model of the user's own fitted none of them well enough."""
 
 
 class Found(NamedTuple):
@@ -51,15 +57,30 @@ class Finder:
         self, image: np.ndarray, thorough: bool = True, known: Sequence[Placement] = ()
     ) -> list[Found]:
         """The faces other than the ``known`` ones, the largest first."""
+        query = self.locator.query
         if self.own is not None:
-            rgb = self._channels == "rgb"
-            guesses = ask(self.own, cv2.cvtColor(image, cv2.COLOR_BGR2RGB) if rgb else image)
+            shown = cv2.cvtColor(image, cv2.COLOR_BGR2RGB) if self._channels == "rgb" else image
+            guesses = ask(self.own, shown, query.cropper)
             smallest = self.detector.min_face or 0
             return self.fit(image, [one for one in guesses if one[1].side >= smallest], known)
+        if not query.is_face:
+            raise ValueError(
+                f"{self.locator.model.path}: {query.markup.name} is not a markup of faces, and the "
+                "detector finds only those. Pass boxes, or a detector of your own."
+            )
+        detected = False
         for detections in self.detector.looks(image, thorough):
             found = self.fit(image, detections, known, doubt=True)
             if known or any(self._convinces(image, face) for face in found):
                 return found
+            detected = detected or bool(detections)
+        if detected and self.locator.model.path.parent != WEIGHTS:
+            warnings.warn(
+                f"{self.locator.model.path}: the detector saw a face, but every fit was rejected "
+                "for its low scores. To keep such fits, pass boxes or set threshold=0.25.",
+                RejectedFitsWarning,
+                stacklevel=2,
+            )
         return []
 
     def fit(
@@ -79,7 +100,8 @@ class Finder:
             estimates = self.locator.search([image] * len(batch), starts, loose=not doubt)
             for (score, _), estimate in zip(batch, estimates, strict=True):
                 place = self.locator.query.placement(estimate.points)
-                if any(same_face(place, other) for other in taken):  # Two can settle on one face.
+                # Two guesses can settle on one face, while two bodies or hands may well overlap.
+                if self.locator.query.is_face and any(same_face(place, other) for other in taken):
                     continue
                 if not doubt or self.passes(estimate, score or 0.0):
                     found.append(Found(estimate, place, score))

@@ -93,12 +93,18 @@ class Landmarker:
         Args:
             image: A path, bytes, an open file, a PIL image, or a grey or colour array.
             boxes: ``(x0, y0, x1, y1)`` for each face, tight around its landmarks. Without them the
-                detector looks.
+                detector looks. For a hand, a body or an animal they are required, and are the
+                boxes that MMPose would take.
             markup: The markup to return; the model's default one if ``None``.
             refine: Take ``boxes`` as rough, as another detector's are, and fit them first.
+                It changes nothing for a markup that is not of faces.
 
         Returns:
             A face for each box in their order, or the detected faces, the largest first.
+
+        Warns:
+            RejectedFitsWarning: If the detector saw faces, and a model other than the shipped ones
+                fitted none of them well enough.
         """
         return self._run((image,), (boxes,), markup, refine, False)[0]
 
@@ -165,14 +171,16 @@ class Landmarker:
                     faces += [Face.of(query, one.estimate, one.score) for one in found]
                     places = [one.place for one in found]
                 else:
-                    places = placements(given, image, None if refine else query.box_fit)
+                    places = placements(
+                        given, image, query.cropper, None if refine else query.box_fit
+                    )
                     boxed += [(faces, image, place) for place in places]
             except (ValueError, TypeError) as error:
                 if not go_on:
                     raise
                 results.append(error)
                 continue
-            if self.check_channels and isinstance(source, np.ndarray):
+            if self.check_channels and query.is_face and isinstance(source, np.ndarray):
                 ours = given is None and self._own is None
                 check_order(image, places, self.channels, self.detector if ours else None)
             results.append(faces)

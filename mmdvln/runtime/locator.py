@@ -30,33 +30,33 @@ class Locator:
         self.model = model
         self.query = Query(model.info, markup)
         self._outputs = model.info.outputs
+        self._size = np.array(self.query.cropper.size, np.float32)
         self._mirrors = model.info.decision == "caller" and self.query.standard_side is not None
 
     def once(self, images: Sequence[np.ndarray], places: Sequence[Placement]) -> list[Estimate]:
         """One pass over each face."""
-        size, padding = self.model.info.input_size, self.model.info.padding
-        estimates = []
+        cropper, estimates = self.query.cropper, []
         for start in range(0, len(places), _BATCH):
-            matrices = [
-                geometry.crop_matrix(place.box, size, padding, place.roll)
-                for place in places[start : start + _BATCH]
-            ]
-            crops = [
-                geometry.crop(images[start + index], matrix, size)
-                for index, matrix in enumerate(matrices)
-            ]
-            found = dict(zip(self._outputs, self.model.run(crops, self.query.rows), strict=True))
-            if self._mirrors:
-                self._redo_mirrored(crops, found["points"], found["scores"], found["mirror"])
+            batch = places[start : start + _BATCH]
+            matrices = [cropper.matrix(place) for place in batch]
+            crops = [cropper.cut(images[start + i], matrix) for i, matrix in enumerate(matrices)]
+            found = self.read(crops)
             for index, matrix in enumerate(matrices):
-                points = geometry.transform(found["points"][index] * size, matrix)
+                points = geometry.transform(found["points"][index] * self._size, matrix)
                 mirror = float(found["mirror"][index]) if "mirror" in found else None
                 quality = float(found["quality"][index]) if "quality" in found else None
                 depth = None
                 if self.query.has_depth:
-                    depth = found["depth"][index] * np.float64(places[start + index].side * padding)
+                    depth = found["depth"][index] * np.float64(cropper.width(batch[index]))
                 estimates.append(Estimate(points, found["scores"][index], mirror, depth, quality))
         return estimates
+
+    def read(self, crops: list[np.ndarray]) -> dict[str, np.ndarray]:
+        """The model's outputs for some crops, by name, with any mirroring done."""
+        found = dict(zip(self._outputs, self.model.run(crops, self.query.rows), strict=True))
+        if self._mirrors:
+            self._redo_mirrored(crops, found["points"], found["scores"], found["mirror"])
+        return found
 
     def settle(
         self,
@@ -90,6 +90,8 @@ class Locator:
         self, images: Sequence[np.ndarray], places: Sequence[Placement], loose: bool = False
     ) -> list[Estimate]:
         """Settle from rough places, and try other rolls for the faces that stay in doubt."""
+        if not self.query.is_face:  # Its network was trained on a detector's kind of box.
+            return self.once(images, places)
         estimates = self.settle(images, places, passes=2, loose=loose)
         if not self.query.guided:
             return estimates
@@ -125,11 +127,11 @@ class Locator:
         """Replace, in place, a one-sided markup's answers for faces that look the other way."""
         chosen = np.flatnonzero(mirror > 0.5)
         if len(chosen):
-            count, size = self.query.count, self.model.info.input_size
+            count, size = self.query.count, self._size
             flip = list(self.query.markup.flip or range(count))
             again, scored, *_ = self.model.run(
                 [cv2.flip(crops[index], 1) for index in chosen], self.query.rows[:count]
             )
-            points[chosen, :count] = geometry.mirror_points(again * size, size, flip) / size
+            points[chosen, :count] = geometry.mirror_points(again * size, size[0], flip) / size
             points[chosen, :count] += self.model.info.mirror_offsets.get(self.query.markup.name, 0)
             scores[chosen, :count] = scored[:, flip]

@@ -8,15 +8,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 
 from mmdvln.files.reading import DataError, check_version
+from mmdvln.geometry import Size, plain_size, width_height
 from mmdvln.markups import Markup
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""The newest that we read. Version 2 allows an input that is not square; other files say 1."""
+
 METADATA_KEY = "mmdvln"
 MAX_INPUT_SIZE = 4096
 POSE_FITS = ("mesh", "measured")
+AFFINES = ("topdown", "udp")
 
 _CHANNELS = {"rgb": 3, "bgr": 3, "grey": 1}
-_OPTIONAL = ("box_fits", "derived", "guide_fits", "depth", "quality", "pose_fit")
+_OPTIONAL = {"box_fits", "derived", "guide_fits", "depth", "quality", "pose_fit"}
+_OPTIONAL |= {"affine", "codec", "not_faces"}
 
 
 @dataclass(frozen=True)
@@ -28,8 +33,8 @@ class ModelInfo:
         licence: The terms of its weights.
         markups: Its markups, in the order of the table that the ``rows`` input indexes.
         default_markup: The name of the markup that it returns unless asked for another.
-        input_size: The side of its square input, in pixels.
-        padding: The crop's side over the box's longer side.
+        input_size: The side of its input in pixels, or if that is not square, its width and height.
+        padding: The crop's size over the box's, along the axis that the box fills most.
         colour: ``"rgb"``, ``"bgr"`` or ``"grey"``.
         mean: What is subtracted from each channel, on 0..255.
         std: What each channel is then divided by.
@@ -51,13 +56,19 @@ class ModelInfo:
         quality: Whether it has a ``quality`` output.
         pose_fit: What head pose is fitted to: ``"measured"``, AFLW2000's poses; ``"mesh"``, the
             mean of FairFace's meshes; or with ``None``, a shape from the research sets' labels.
+        affine: ``"topdown"`` or ``"udp"`` if its crops are cut as MMPose's ``TopdownAffine`` cuts
+            them, without or with ``use_udp``; ``None`` if they are cut as ``CropFace`` does.
+        codec: For one of MMPose's heads, the codec that decodes it. The scores are then that
+            codec's own, such as a heatmap's peak, and not chances.
+        not_faces: The markups of hands, bodies, animals and the like. They need boxes, which are
+            cropped as they are given, and they have no pose, eyes or mouth.
     """
 
     name: str
     licence: str
     markups: tuple[Markup, ...]
     default_markup: str
-    input_size: int
+    input_size: Size
     padding: float
     colour: str
     mean: tuple[float, ...]
@@ -72,6 +83,9 @@ class ModelInfo:
     depth: tuple[str, ...] = ()
     quality: bool = False
     pose_fit: str | None = None
+    affine: str | None = None
+    codec: str | None = None
+    not_faces: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "markups", tuple(self.markups))
@@ -83,8 +97,13 @@ class ModelInfo:
             raise ValueError(f"markups must have distinct names; got {names}")
         if self.default_markup not in names:
             raise ValueError(f"default_markup must be one of {names}; got {self.default_markup!r}")
-        if not isinstance(self.input_size, int) or not 1 <= self.input_size <= MAX_INPUT_SIZE:
-            raise ValueError(f"input_size must be 1 to {MAX_INPUT_SIZE}; got {self.input_size!r}")
+        size = self.input_size
+        sides = size if isinstance(size, list | tuple) and len(size) == 2 else [size]
+        if not all(isinstance(side, int) and 1 <= side <= MAX_INPUT_SIZE for side in sides):
+            raise ValueError(f"input_size must be 1 to {MAX_INPUT_SIZE}, or a pair; got {size!r}")
+        object.__setattr__(self, "input_size", plain_size(size))
+        if self.affine not in (None, *AFFINES) or (self.affine == "udp" and 1 in sides):
+            raise ValueError(f"affine must be None or one of {AFFINES}; got {self.affine!r}")
         for key in ("padding", "score_distance"):
             if not 0 < getattr(self, key) < math.inf:
                 raise ValueError(f"{key} must be a positive number; got {getattr(self, key)!r}")
@@ -119,11 +138,13 @@ class ModelInfo:
                         f"got {name!r}: {fit}"
                     )
         object.__setattr__(self, "derived", tuple(self.derived))
-        object.__setattr__(self, "depth", tuple(self.markup(name).name for name in self.depth))
+        for key in ("depth", "not_faces"):
+            named = tuple(self.markup(name).name for name in getattr(self, key))
+            object.__setattr__(self, key, named)
 
     @property
     def outputs(self) -> list[str]:
-        """The names of the graph's outputs."""
+        """The names of the outputs that the runtime reads."""
         optional = {"mirror": self.decision, "depth": self.depth, "quality": self.quality}
         return ["points", "scores", *(name for name, there in optional.items() if there)]
 
@@ -152,7 +173,9 @@ class ModelInfo:
         """The text to store under ``METADATA_KEY``."""
         values = {entry.name: getattr(self, entry.name) for entry in fields(self)}
         values["markups"] = [markup.to_dict() for markup in self.markups]
-        return json.dumps({"format_version": FORMAT_VERSION, **values}, separators=(",", ":"))
+        width, height = width_height(self.input_size)
+        version = 1 if width == height else 2
+        return json.dumps({"format_version": version, **values}, separators=(",", ":"))
 
     @classmethod
     def from_json(cls, text: str, source: str = "The model") -> ModelInfo:
@@ -177,6 +200,6 @@ class ModelInfo:
         if METADATA_KEY not in metadata:
             raise ValueError(
                 f"{source}: not an mmdvln model (it has no {METADATA_KEY!r} metadata); "
-                "export one with tools/deploy.py"
+                "export one with `mmdvln export`"
             )
         return cls.from_json(metadata[METADATA_KEY], source)

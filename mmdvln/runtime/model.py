@@ -17,6 +17,7 @@ import onnxruntime
 
 from mmdvln.extras import require
 from mmdvln.files.reading import read_bytes
+from mmdvln.geometry import width_height
 from mmdvln.runtime import forking
 from mmdvln.runtime.metadata import ModelInfo
 
@@ -91,6 +92,7 @@ class Model:
         metadata = self._session.get_modelmeta().custom_metadata_map
         self.info = ModelInfo.from_metadata(metadata, str(self.path))
         self._outputs = self.info.outputs
+        self._height_width = width_height(self.info.input_size)[::-1]
         self._check_graph()
         levels = np.arange(256)
         self._tables = [
@@ -103,11 +105,11 @@ class Model:
 
         Returns:
             Those of these that ``info.outputs`` names: ``points`` (N, R, 2) as fractions of the
-            input size, ``scores`` (N, R), ``mirror`` (N,), ``depth`` (N, R) in the points' unit,
-            and ``quality`` (N,).
+            crop's width and height, ``scores`` (N, R), ``mirror`` (N,), ``depth`` (N, R) as
+            fractions of its width, and ``quality`` (N,).
         """
         info = self.info
-        batch = np.empty((len(crops), info.channels, info.input_size, info.input_size), np.float32)
+        batch = np.empty((len(crops), info.channels, *self._height_width), np.float32)
         for index, crop in enumerate(crops):
             if info.colour == "grey":
                 planes: Sequence[np.ndarray] = (cv2.cvtColor(crop, cv2.COLOR_BGR2GRAY),)
@@ -126,7 +128,7 @@ class Model:
         """ONNX Runtime goes on with the CPU alone, and at most logs it, where a provider fails."""
         self._session.disable_fallback()
         try:
-            blank = np.zeros((self.info.input_size, self.info.input_size, 3), np.uint8)
+            blank = np.zeros((*self._height_width, 3), np.uint8)
             self.run([blank], np.array(self.info.rows(), np.int64))
         finally:
             events = json.loads(Path(self._session.end_profiling()).read_bytes())
@@ -155,7 +157,7 @@ class Model:
             raise ValueError(f"{self.path}: its graph has no {', '.join(sorted(missing))}")
         shape = next(node.shape for node in inputs if node.name == "input")
         self._one_at_a_time = shape[0] == 1
-        wanted = [self.info.input_size] * 2
+        wanted = list(self._height_width)
         if any(isinstance(a, int) and a != b for a, b in zip(shape[2:], wanted, strict=False)):
             raise ValueError(f"{self.path}: its graph takes {shape[2:]}, not its stated {wanted}")
 

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mmdvln.geometry import Placement, fit_box, tight_box
+from mmdvln.geometry import Box, Placement, fit_box, tight_box
 from mmdvln.markups import Markup, get_markup, mesh
+from mmdvln.runtime.cropping import Cropper
 from mmdvln.runtime.fitted import fitted
 from mmdvln.runtime.learned_pose import learned_rotation
 from mmdvln.runtime.metadata import ModelInfo
@@ -21,7 +22,7 @@ from mmdvln.runtime.pose import ANCHOR_FIVE, ANCHORS, Pose, fit_camera
 # yaw, so it has no say in the roll.
 _UPRIGHT = (-0.5 - 0.55j, 0.5 - 0.55j, 0j, -0.4 + 0.55j, 0.4 + 0.55j)
 # A markup with fewer points than this does not outline the face.
-_OUTLINE_POINTS = 20
+OUTLINE_POINTS = 20
 # Scores fall as a head turns, though the fit is as good. Over these degrees of yaw, the power to
 # which their mean is raised falls to make up for that.
 _TURN, _POWERS = (20.0, 55.0), (1.0, 0.35)
@@ -43,11 +44,14 @@ class Query:
     The guide gives pose, roll and the five alignment points. It is a few points of the model's
     68-point markup; failing that, the five points of any markup that defines them; or nothing.
     The outlines of the eyes and the lips come the same way, so they measure alike in every markup.
+    A markup that is not of faces has neither.
     """
 
     def __init__(self, info: ModelInfo, name: str | None = None) -> None:
         self.markup = info.markup(name)
         self.count = self.markup.num_points
+        self.is_face = self.markup.name not in info.not_faces
+        self.cropper = Cropper(info)
         self.standard_side = info.standardized.get(self.markup.name)
         self.has_depth = self.markup.name in info.depth
         self.irises = list(self.markup.irises)
@@ -55,10 +59,11 @@ class Query:
         self._anchors: list[int] | None = None
         self._five: list[list[int]] | None = None
 
+        unusable = {*info.standardized, *info.not_faces}
         both_sides = [
             markup
             for markup in (self.markup, *info.markups)
-            if markup.name not in info.standardized and not markup.profile
+            if self.is_face and markup.name not in unusable and not markup.profile
         ]
         dense = {m.name: m for m in both_sides if m.num_points == 68}
         guide = dense.get("ibug68") or dense.get("merl68")
@@ -76,12 +81,13 @@ class Query:
             self._rigid = self._include(info, found[0], mesh.rigid_points())
         self.rows = np.array(self._rows, np.int64)
 
-        outlines = self.count >= _OUTLINE_POINTS and not self.markup.profile
+        outlines = self.count >= OUTLINE_POINTS and not self.markup.profile
         guided = self.markup.name in (*info.derived, *info.guide_fits)
         own = self._anchors is None or (outlines and not guided)
         self._outline = np.array(range(self.count) if own else self._anchors)
-        self.box_fit = info.box_fits.get(self.markup.name)
-        self._outline_fit = self.box_fit if own else info.guide_fits.get(self.markup.name)
+        fit = info.box_fits.get(self.markup.name)
+        self.box_fit = fit if self.is_face else None  # For the boxes that a caller gives.
+        self._outline_fit = fit if own else info.guide_fits.get(self.markup.name)
 
     @property
     def guided(self) -> bool:
@@ -101,10 +107,19 @@ class Query:
             angle = math.atan2(turn.imag, turn.real)
         cos, sin = math.cos(angle), math.sin(angle)
         box = tight_box(points[self._outline] @ ((cos, -sin), (sin, cos)))
-        x0, y0, x1, y1 = (fit_box(box, self._outline_fit) if self._outline_fit else box).tolist()
-        u, v = (x0 + x1) / 2, (y0 + y1) / 2
-        side = max(x1 - x0, y1 - y0, 1.0)
-        return Placement(cos * u - sin * v, sin * u + cos * v, side, math.degrees(angle))
+        u, v, side, _ = self.cropper.place(self.untight(box))
+        return Placement(cos * u - sin * v, sin * u + cos * v, max(side, 1.0), math.degrees(angle))
+
+    def untight(self, box: Box) -> list[float]:
+        """The box that the network expects, from the tight box of the points that outline it."""
+        if not self._outline_fit:
+            return np.asarray(box).tolist()
+        fitted_box = fit_box(box, self._outline_fit)
+        if not self.is_face:  # The fit is the usual one, and an outstretched arm is not usual.
+            x, y, side, _ = self.cropper.place(fitted_box)
+            half = max(side, self.cropper.place(box).side) / 2
+            return [x - half, y - half, x + half, y + half]
+        return fitted_box.tolist()
 
     def confidence(self, fit: Estimate) -> float:
         """How sure the model is of a face: the lower of its learned quality and its scores'.
@@ -152,7 +167,7 @@ class Query:
     def _better_half(self, fit: Estimate) -> float:
         """The mean of the better half of the scores, as a profile hides half."""
         own = np.sort(fit.scores[self._anchors or slice(self.count)])
-        return float(own[len(own) // 2 :].mean())
+        return min(max(float(own[len(own) // 2 :].mean()), 0.0), 1.0)  # A heatmap's can pass 1.
 
     def _scored_quality(self, fit: Estimate) -> float:
         """That mean, raised for a turned head. It is never lower, and needs the pose."""

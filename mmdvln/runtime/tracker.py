@@ -80,6 +80,19 @@ class _Move(NamedTuple):
     flowed: bool
 
 
+class _Signs(NamedTuple):
+    """What suggests that a face whose appearance has changed is another person's."""
+
+    sure_fit: bool
+    nobody_near: bool
+    flow_lost: bool
+
+    @property
+    def show_a_stranger(self) -> bool:
+        """Any one sign alone is also seen when a hand or a head comes in front."""
+        return sum(self) >= 2
+
+
 class Tracker:
     """Follows faces from their own landmarks. Call it with each frame in turn.
 
@@ -116,9 +129,15 @@ class Tracker:
             landmarker = Landmarker(landmarker)
         self.smoothing, self.detect_every, self.memory = smoothing, detect_every, memory
         self._finder, self._channels = landmarker.finder(markup), landmarker.channels
-        self._check = landmarker.check_channels
         self._query = self._finder.locator.query
+        self._check = landmarker.check_channels and self._query.is_face
         self._ours = detect_every is not None and self._finder.own is None
+        if self._ours and not self._query.is_face:
+            raise ValueError(
+                f"{self._query.markup.name} is not a markup of faces, and the detector finds only "
+                "those. Give the Landmarker a detector of your own, or set detect_every=None and "
+                "pass boxes with the frames."
+            )
         self.reset()
 
     def reset(self) -> None:
@@ -142,7 +161,7 @@ class Tracker:
             time: The frame's time in seconds, for telling blinks; by default 30 frames a second.
         """
         image = as_bgr(frame, self._channels)
-        starts = None if boxes is None else placements(boxes, image)
+        starts = None if boxes is None else placements(boxes, image, self._query.cropper)
         if time is not None and not math.isfinite(time):
             raise ValueError(f"time must be a number of seconds; got {time!r}")
         if time is None or time < self._time:
@@ -205,7 +224,7 @@ class Tracker:
         return raw._replace(points=points, depth=depth)
 
     def _claim(self, image: np.ndarray, moves: list[_Move], old: list[_Track]) -> None:
-        """Of two tracks on one face, the more like it stays. A sudden change is another person."""
+        """Give each face to the track that matches it best. A sudden change is another person."""
         looks = {move.track: Look.of(move.motion.crop, self._frame) for move in moves}
         moves.sort(key=lambda move: -looks[move.track].vector @ move.track.own_look.vector)
         strangers = []
@@ -215,8 +234,7 @@ class Tracker:
             alone = not any(_overlap(track, other) for other in old if other is not track)
             if any(same_face(place, other.placement) for other in self._tracks):
                 self._lost.append(track)
-            elif not alike and fair and sure + alone + (not flowed) >= 2:
-                # Of these three signs, any one alone is seen when a hand or a head comes in front.
+            elif not alike and fair and _Signs(sure, alone, not flowed).show_a_stranger:
                 self._lost.append(track)
                 strangers.append(Found(estimate, place, track.detector_score))
             else:

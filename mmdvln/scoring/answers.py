@@ -12,6 +12,7 @@ from mmdvln.labels import LabelledFace
 from mmdvln.labels.sets import with_images
 from mmdvln.markups import Markup
 from mmdvln.runtime.landmarker import Landmarker
+from mmdvln.runtime.query import OUTLINE_POINTS
 from mmdvln.scoring import summary
 from mmdvln.scoring.errors_file import DatasetErrors
 from mmdvln.scoring.matching import nearest
@@ -40,11 +41,14 @@ def answer(find: Landmarker, faces: Sequence[LabelledFace], detect: bool) -> Ans
     answers: list[np.ndarray | None] = []
     path, found = None, []
     # Five points make a box of half the face. If the model has no fit for it, refining mends it.
-    partial = faces[0].markup.num_points < 20 and name not in find.info.box_fits
+    query = find.locator(name).query
+    partial = query.is_face and query.count < OUTLINE_POINTS and name not in find.info.box_fits
     for face, image in with_images(faces, "Predicting"):
         if not detect:
             box = tight_box(face.points)
             box = fit_box(box, (0, 0, 2)) if partial else box
+            if not query.is_face:  # Its network was trained on the labels' own boxes.
+                box = np.array(face.box or query.untight(box))
             answers.append(find(image, [box], name, refine=partial)[0].points)
             continue
         if face.image != path:

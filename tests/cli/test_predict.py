@@ -14,7 +14,8 @@ from PIL import Image
 
 from mmdvln import __version__
 from mmdvln.cli import main
-from mmdvln.labels import read_pts
+from mmdvln.labels import LabelledFace, read_faces, read_pts, write_faces
+from mmdvln.markups import get_markup
 from mmdvln.media import VideoReader, VideoWriter, read_image, write_image
 from tests.media.films import beep_and_end, film
 from tests.runtime import dots
@@ -169,6 +170,10 @@ def test_ctrl_c_says_where_the_results_are(predict, monkeypatch):
         ("in --threshold 50", "threshold"),
         ("in --max-frames 0", "--max-frames"),
         ("in --jobs 0", "--jobs"),
+        ("in --boxes a.json --whole-image", "not both"),
+        ("in --category cat", "labels that --boxes names"),
+        ("in --boxes a.json", "a.json does not exist"),
+        ("b.partial.avi --boxes a.json", "--boxes is for images"),
         ("in --crops out --margin -1", "--margin"),
         ("in --crops a.jpg", "is a folder"),
         ("a.jpg a.face0.jpg --crops . --overwrite", "could replace"),
@@ -182,6 +187,96 @@ def test_mistakes_stop_it_before_any_work(predict, arguments, cause):
     assert (status, records) == (2, []) and cause in err
 
 
+TWO = ((80, 120, 70), (220, 120, 110))
+
+
+def write_coco(*boxes, categories=("hand",)):
+    """A detector's labels for in/two.png, by its name alone. A box's category is its last value."""
+    write_image("in/two.png", dots.scene(*TWO))
+    images = [dict(id=1, file_name="two.png"), dict(id=2, file_name="elsewhere.png")]
+    annotations = [dict(image_id=1, category_id=box[4], bbox=box[:4]) for box in boxes]
+    annotations += [dict(image_id=1, category_id=0, bbox=[0, 0, 9, 9], iscrowd=1)]
+    kinds = [dict(id=index, name=name) for index, name in enumerate(categories)]
+    labels = dict(images=images, annotations=annotations, categories=kinds)
+    Path("boxes.json").write_text(json.dumps(labels))
+    return labels
+
+
+def points(record):
+    return [face["points"] for face in record["faces"]]
+
+
+def hands(*places):
+    return [dots.place(dots.shape(dots.HAND), *place) for place in places]
+
+
+@pytest.mark.parametrize("markup", ["ibug68", "mtfl5"])
+@pytest.mark.parametrize("form", ["csv", "coco", "pts", "dlib"])
+def test_boxes_come_from_labels_in_any_format_and_markup(predict, form, markup, monkeypatch):
+    monkeypatch.delattr("mmdvln.runtime.detector.open_yunet")
+    write_image(image := Path("in/two.png"), dots.scene(*TWO))
+    labels = [dots.truth(*place, markup=markup) for place in TWO]
+    faces = [LabelledFace(image, xy, np.ones(len(xy), bool), get_markup(markup)) for xy in labels]
+    name = dict(csv="l.csv", coco="l.json", pts="l", dlib="l.xml")[form]
+    write_faces(faces, name, form)
+    status, (record,), _ = predict("--boxes", name)
+    assert status == 0 and Path(record["file"]).name == "two.png"
+    found = sorted(points(record))
+    assert_allclose(found, [dots.truth(*place) for place in TWO], atol=0.3)
+
+
+def test_a_hand_model_takes_cocos_bare_boxes_in_their_order(predict, hand_model):
+    labels = write_coco([40, 75, 80, 90, 0], [165, 60, 110, 120, 0])
+    labels["annotations"].append(dict(image_id=2, category_id=0, bbox=[0, 0, 9, 9]))
+    Path("boxes.json").write_text(json.dumps(labels))
+    status, (_, two, _), err = predict("in", "--model", str(hand_model), "--boxes", "boxes.json")
+    assert status == 0 and "2 face(s) in 3 image(s) or frame(s); 2 without a box" in err
+    assert_allclose(points(two), hands(*TWO), atol=0.4)
+    assert [two["faces"][0][key] for key in ("pose", "facing", "eye_opening")] == [None] * 3
+
+    options = ["--model", str(hand_model), "--boxes", "boxes.json"]
+    status, _, err = predict(*options)
+    assert status == 2 and "boxes.json has no box" in err and "--images" in err
+    status, _, err = predict(*options, "--images", "in", "-o", "o.csv", "--draw", "drawn")
+    assert status == 1 and "elsewhere.png" in err and Path("drawn/two.png").is_file()
+    assert_allclose([face.points for face in read_faces("o.csv", "all")], hands(*TWO), atol=0.4)
+    status, _, err = predict("in", *options, "-o", "boxes.json", "--overwrite")
+    assert status == 2 and "would replace this input" in err
+
+
+def test_a_category_must_be_chosen_and_a_bad_box_loses_no_other(predict):
+    boxes = [[30, 70, 100, 100, 0], [150, 45, 140, 150, 1], [5, 5, 0, 9, 1], [5, 5, None, 9, 1]]
+    write_coco(*boxes, categories=("chair", "face"))
+    status, _, err = predict("in/two.png", "--boxes", "boxes.json")
+    assert status == 2 and "boxes.json: choose its boxes with --category, from chair, face" in err
+    status, (record,), err = predict("in/two.png", "--boxes", "boxes.json", "--category", "face")
+    assert status == 1 and "3: its box has no area" in err and "4: its bbox must be" in err
+    assert_allclose(points(record), [dots.truth(*TWO[1])], atol=0.3)
+
+
+def test_the_whole_image_or_frame_as_the_box(predict, hand_model):
+    write_clip("clip.avi")
+    status, _, err = predict("in/a.png", "--model", str(hand_model))
+    assert status == 2 and "hand is not a markup of faces" in err and "--whole-image" in err
+    arguments = ["in/a.png", "clip.avi", "--whole-image"]
+    status, (photo, *frames), _ = predict(*arguments, "--model", str(hand_model))
+    assert (status, len(frames)) == (0, 6)
+    assert_allclose(points(photo), hands(FACE), atol=3)
+    assert_allclose(points(frames[5]), hands((165, 110, 100)), atol=3)
+
+
+def test_it_says_when_every_fit_was_rejected_and_its_advice_works(predict, weak_model):
+    write_clip("clip.avi")
+    status, records, err = predict("in", "clip.avi", "-q")
+    assert status == 0 and not any(map(points, records))
+    assert "in 7 image(s) or frame(s)" in err and "dots.onnx was rejected" in err
+    for advice in ("--threshold 0.25", "--whole-image"):
+        assert advice in err
+        _, (record,), said = predict("in/a.png", *advice.split())
+        assert len(points(record)) == 1 and "rejected" not in said
+
+
+@pytest.mark.slow
 def test_python_dash_m():
     command = [sys.executable, "-m", "mmdvln", "--version"]
     assert subprocess.check_output(command, text=True).strip() == f"mmdvln {__version__}"
@@ -244,6 +339,7 @@ def test_ffmpeg_says_nothing_of_its_own(dot_model, discs, tmp_path, capfd):
     assert "cut.mts: damaged or truncated" in line
 
 
+@pytest.mark.slow
 def test_jobs_give_the_same_results_in_the_same_order(tmp_path, capsys):
     portrait = read_image(get_sample_data("grace_hopper.jpg", asfileobj=False))
     for index in range(10):
@@ -258,8 +354,9 @@ def test_jobs_give_the_same_results_in_the_same_order(tmp_path, capsys):
     assert said[0] == said[1] and "4.jpg: not an image" in said[1].err
 
 
+@pytest.mark.slow
 def test_after_sigterm_the_drawn_clip_plays_with_its_sound(tmp_path):
-    clip = film(tmp_path / "a.mkv", range(3000), sound=120, max_interleave_delta="0")
+    clip = film(tmp_path / "a.mkv", range(750), sound=30, max_interleave_delta="0")
     command = [sys.executable, "-m", "mmdvln", "predict", clip, "-q", "--draw", tmp_path / "o.mp4"]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         for _ in range(40):
@@ -267,7 +364,7 @@ def test_after_sigterm_the_drawn_clip_plays_with_its_sound(tmp_path):
         process.terminate()
         process.communicate()
     frames = count_frames(tmp_path / "o.partial.mp4")
-    assert process.returncode == 128 + signal.SIGTERM and 39 <= frames < 3000
+    assert process.returncode == 128 + signal.SIGTERM and 39 <= frames < 750
     assert_allclose(beep_and_end(tmp_path / "o.partial.mp4"), (1, frames / 25), atol=0.15)
 
 

@@ -62,6 +62,16 @@ def arbiter(folder, backbone="vgg", readout="linear", own_backbone=True, **optio
     return config
 
 
+def settle(model, run):
+    """Give the batch norms the statistics of one run, and leave the model ready to predict."""
+    model.eval()
+    for module in model.modules():
+        if isinstance(module, torch.nn.modules.batchnorm._BatchNorm):
+            module.train().momentum = 1.0
+    run()
+    model.eval()
+
+
 @torch.no_grad()
 def untrained(config):
     """Save random weights, with the statistics of ``photo``. An arbiter mirrors half its faces."""
@@ -78,11 +88,7 @@ def untrained(config):
         feats = model.extract_feat(inputs)
         return model._decision_feats(inputs, feats) if isinstance(model, FlipArbiter) else feats
 
-    for module in model.modules():
-        if isinstance(module, torch.nn.modules.batchnorm._BatchNorm):
-            module.train().momentum = 1.0
-    evidence()
-    model.eval()
+    settle(model, evidence)
     for regressor in model.head.regressors.values():
         regressor.weight.normal_(0, regressor.weight.shape[2] ** -0.5)
         regressor.bias.normal_()
@@ -104,5 +110,5 @@ def by_mmpose(config, checkpoint, image, boxes, markups=(None,)):
     model = init_model(config.copy(), str(checkpoint), device="cpu")
     for markup in markups:
         if markup:
-            model.test_cfg["markup"] = markup
+            model.head.test_cfg["markup"] = markup
         yield [sample.pred_instances for sample in inference_topdown(model, image, boxes)]

@@ -1,7 +1,6 @@
 """Backbones from beyond our own train and export."""
 
 import numpy as np
-import onnxruntime
 import pytest
 from matplotlib.cbook import get_sample_data
 from safetensors.torch import save_file
@@ -39,16 +38,6 @@ def test_a_backbone_trains_and_its_export_takes_any_number_of_faces(backbone, tm
     (wanted,) = by_mmpose(config, tmp_path / "iter_4.pth", image, boxes)
     found = [face.points for face in Landmarker(out)(image, boxes=boxes)]
     np.testing.assert_allclose(found, [face.keypoints[0] for face in wanted], atol=0.01)
-
-
-def test_a_tall_input_exports_for_the_users_own_code(tmp_path, capsys):
-    train(quick("cpu/tiny_300w", tmp_path, codec__input_size=(32, 64)))
-    command = ["export", str(tmp_path / "tiny_300w.py"), "--out", str(tmp_path / "m.onnx")]
-    assert main([*command, "--int8"]) == 2 and "on a square input" in capsys.readouterr().err
-    assert main(command) == 0 and "input (N, 3, 64, 32)" in capsys.readouterr().out
-    session = onnxruntime.InferenceSession(tmp_path / "m.onnx")
-    points, _ = session.run(["points", "scores"], {"input": np.zeros((5, 3, 64, 32), np.float32)})
-    assert points.shape == (5, 68, 2)
 
 
 def test_the_shipped_weights_export_in_float_and_keep_their_side(tmp_path):

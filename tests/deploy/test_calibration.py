@@ -36,6 +36,7 @@ def test_the_fit_never_reverses_the_order_of_the_points():
     assert fit_platt(logits, logits < 0, faces=1000)[0] > 0
 
 
+@pytest.mark.slow
 def test_an_overconfident_model_is_exported_with_true_chances(trained, tmp_path):
     state = torch.load(find_checkpoint(trained), weights_only=True)["state_dict"]
     state["head.regressors.ibug68.bias"][:, 2] += 3
@@ -58,6 +59,7 @@ def test_an_overconfident_model_is_exported_with_true_chances(trained, tmp_path)
     assert np.mean(scores) == pytest.approx(np.mean(near), abs=0.03)
 
 
+@pytest.mark.slow
 def test_saved_weights_answer_as_the_file_does_and_need_no_data(
     trained, tmp_path, monkeypatch, capsys
 ):

@@ -11,7 +11,7 @@ from mmpose.registry import MODELS
 from mmdvln import Landmarker
 from mmdvln.deploy.describe import describe
 from mmdvln.deploy.export import export
-from mmdvln.runtime.metadata import FORMAT_VERSION
+from mmdvln.settings.named import apply_settings
 from tests.deploy.models import BACKBONES, MARKUPS, arbiter, by_mmpose, da_net, photo, untrained
 from tests.running import quick
 
@@ -79,6 +79,15 @@ def test_a_one_pass_arbiter_leaves_the_mirroring_to_the_runtime(markup, offsets,
     assert Landmarker(tmp_path / "model.onnx").info.decision == "caller"
 
 
+@pytest.mark.parametrize("size", [(32, 64), (64, 32)])
+def test_an_input_need_not_be_square(size, tmp_path):
+    config = arbiter(tmp_path, "resnet18", "spatial", own_backbone=False)
+    config.codec.input_size = size
+    apply_settings(config, ["input_size"])
+    assert mirrored(assert_agrees(config, tmp_path, one_pass=size[0] > size[1])) == 3
+    assert Landmarker(tmp_path / "model.onnx").info.input_size == size
+
+
 def test_the_papers_grey_arbiter_exports_from_its_own_config(tmp_path):
     narrow = dict.fromkeys(
         ("model__backbone__channels", "model__decision_backbone__channels"), (8, 8, 16, 16, 32)
@@ -98,11 +107,7 @@ def test_the_file_can_be_called_from_its_metadata_alone(tmp_path):
 
     session = onnxruntime.InferenceSession(tmp_path / "m.onnx")
     about = json.loads(session.get_modelmeta().custom_metadata_map["mmdvln"])
-    assert (about["format_version"], about["name"], about["licence"]) == (
-        FORMAT_VERSION,
-        "mine",
-        "CC0",
-    )
+    assert (about["format_version"], about["name"], about["licence"]) == (1, "mine", "CC0")
     assert [markup["name"] for markup in about["markups"]] == MARKUPS
     assert (about["default_markup"], about["colour"], about["padding"]) == ("lapa106", "rgb", 1.25)
     assert [(i.name, i.shape) for i in session.get_inputs()] == [("input", ["faces", 3, 96, 96])]

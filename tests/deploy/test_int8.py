@@ -1,6 +1,5 @@
 """int8: what it costs, where its ranges come from, and processors without VNNI."""
 
-import contextlib
 import platform
 import shutil
 import subprocess
@@ -10,10 +9,12 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
+from mmpose.registry import MODELS
 from onnxruntime import quantization
 
 from mmdvln import Landmarker
 from mmdvln.deploy import crops
+from mmdvln.deploy.describe import describe
 from mmdvln.deploy.export import export
 from mmdvln.geometry import tight_box
 from mmdvln.labels import read_faces
@@ -29,14 +30,12 @@ for path in sys.argv[2:]:
 
 
 @pytest.fixture(scope="module")
-def exported(trained, drawn, tmp_path_factory):
+def exported(trained, tmp_path_factory):
     """A folder with the trained model as float32.onnx and int8.onnx, and the latter's report."""
     folder = tmp_path_factory.mktemp("int8")
-    with contextlib.chdir(drawn):
-        export(quick("cpu/tiny_300w", trained), trained, folder / "float32.onnx")
-        return folder, export(
-            quick("cpu/tiny_300w", trained), trained, folder / "int8.onnx", int8=True
-        )
+    config = quick("cpu/tiny_300w", trained)
+    export(config, trained, folder / "float32.onnx")
+    return folder, export(config, trained, folder / "int8.onnx", int8=True)
 
 
 def error(path, split):
@@ -59,6 +58,7 @@ def convolution_weights(path):
             yield [values[name] for name in sources[node.input[1]].input[:2]]
 
 
+@pytest.mark.slow
 def test_it_costs_under_two_percent_and_a_third_of_the_size(exported):
     folder, _ = exported
     before, after = (error(folder / f"{name}.onnx", "train") for name in ("float32", "int8"))
@@ -68,6 +68,7 @@ def test_it_costs_under_two_percent_and_a_third_of_the_size(exported):
     assert (folder / "int8.onnx").stat().st_size < (folder / "float32.onnx").stat().st_size / 3
 
 
+@pytest.mark.slow
 def test_the_reported_cost_is_that_of_the_validation_faces(exported):
     folder, report = exported
     measured = [error(folder / f"{name}.onnx", "val") for name in ("float32", "int8")]
@@ -94,6 +95,7 @@ def test_every_convolution_runs_in_integers_that_cannot_saturate(backbone, tmp_p
     assert kinds.count("QLinearConv") == len(layers)
 
 
+@pytest.mark.slow
 def test_a_processor_without_vnni_gets_the_same_points(exported, trained, monkeypatch, tmp_path):
     """Both emulators offer AVX2 and no VNNI. Full 8-bit weights show that this one saturates."""
     emulators = (["qemu-x86_64", "-cpu", "Haswell"], ["valgrind", "--tool=none"])
@@ -123,17 +125,18 @@ def test_a_processor_without_vnni_gets_the_same_points(exported, trained, monkey
     assert apart[0] < 0.02 < 0.1 < apart[1]
 
 
-def test_ranges_come_from_the_training_faces_of_every_set_served(exported, tmp_path):
+def test_ranges_come_from_the_training_faces_of_every_set_served(tmp_path):
     """The arbiter trains on profiles, and its trunk serves the validation sets' markups too."""
     config = arbiter(tmp_path)
     config.train_dataloader.dataset.update(
         datasets=[dict(data_root="data/pfl")], pseudo_labels="absent"
     )
     config.val_dataloader.dataset.datasets += [dict(data_root="data/pfl"), dict(data_root="gone")]
-    found = crops.training_crops(config, exported[1].info, 1000)
+    info = describe(config, MODELS.build(config.model))
+    found = crops.training_crops(config, info, 1000)
     assert [crop.markup for crop in found] == [
         face.markup.name for root in ("pfl", "300w") for face in read_faces(f"data/{root}", "train")
     ]
-    held_out = crops.validation_crops(config, exported[1].info, 1000)
+    held_out = crops.validation_crops(config, info, 1000)
     assert {crop.markup for crop in held_out} == {"ibug68", "menpo39"}
     assert not {c.image.tobytes() for c in found} & {c.image.tobytes() for c in held_out}

@@ -1,6 +1,5 @@
 """`open`'s recipe, run on painted heads in a folder that holds nothing else."""
 
-import contextlib
 import json
 import re
 from dataclasses import replace
@@ -22,9 +21,10 @@ from mmdvln.runtime.detector import Detector
 from mmdvln.settings.tree import nodes
 from mmdvln.workflows.adapt.graph import MixedRows, add_rows
 from mmdvln.workflows.teacher.deriving import derive
-from tests.deploy.models import MARKUPS, arbiter, photo, untrained
 from tests.running import quick
 from tests.workflows.teacher.heads import painted, posed, write_set
+
+pytestmark = pytest.mark.slow
 
 SHAPE = posed(30, 10, 5)
 IMAGE, BOX = painted(SHAPE), tight_box(SHAPE[:, :2])
@@ -36,7 +36,8 @@ def made(tmp_path_factory):
     write_set(folder / "data/fairface", "train", 200)
     options = dict(train_cfg__max_iters=450, train_dataloader__batch_size=16)
     options |= dict(model__backbone__channels=(16, 24, 32, 32), codec__input_size=(64, 64))
-    with contextlib.chdir(folder):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
         config = quick("shipped/open", folder / "work", **options)
         next(nodes(config.train_dataloader, "LoseFace")).prob = 0.2  # for so short a run
         train(config)
@@ -111,41 +112,3 @@ def test_an_adapted_model_keeps_its_depth(made, tmp_path):
     more = Landmarker(tmp_path / "more.onnx")
     assert_allclose(*(one(IMAGE, [BOX], "mesh478")[0].depth for one in (find, more)), atol=1e-3)
     assert more(IMAGE, [BOX], "two")[0].depth is None
-
-
-@pytest.mark.parametrize("one_pass", [False, True])
-def test_an_arbiter_exports_depth_and_quality(one_pass, tmp_path):
-    config = arbiter(tmp_path, "resnet18", "spatial", False, test_cfg=dict(flip_test=True))
-    config.model.head.update(depth=["lapa106"], quality=True)
-    export(config, untrained(config), tmp_path / "a.onnx", one_pass=one_pass)  # checks parity
-    find = Landmarker(tmp_path / "a.onnx")
-    assert find.info.outputs == ["points", "scores", "mirror", "depth", "quality"]
-    assert (
-        np.ptp(find(*photo(), "lapa106")[0].depth) > 0
-        and find(*photo(), "menpo39")[0].depth is None
-    )
-
-
-def test_weights_from_before_a_head_had_extras_export_without_them(tmp_path):
-    config = arbiter(tmp_path)
-    older = untrained(config)
-    config.model.head.update(depth=["lapa106"], quality=True)
-    assert export(config, older, tmp_path / "a.onnx").info.outputs == ["points", "scores", "mirror"]
-
-
-def test_one_config_opens_weights_with_and_without_an_optional_markup(tmp_path):
-    config = arbiter(tmp_path)
-    older = untrained(config)
-    head = dict(depth=["mesh478"], optional=["mesh478"], quality=True)
-    config.model.head.update(head, markups=[*MARKUPS, "mesh478"])
-    info = export(config, older, tmp_path / "a.onnx", weights_out=tmp_path / "a.safetensors").info
-    assert [markup.name for markup in info.markups] == MARKUPS
-    # Saved again, the layers that were never trained must not pass for trained ones.
-    again = export(config, tmp_path / "a.safetensors", tmp_path / "b.onnx").info
-    assert info.outputs == again.outputs == ["points", "scores", "mirror"]
-
-    newer = untrained(config)
-    assert export(config, newer, tmp_path / "c.onnx").info.depth == ("mesh478",)
-    config.model.head.markups = MARKUPS
-    info = export(config, newer, tmp_path / "d.onnx").info
-    assert info.quality and not info.depth

@@ -11,13 +11,14 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
-from mmdvln.geometry import tight_box
-from mmdvln.markups import get_markup
+from mmdvln.geometry import tight_box, width_height
+from mmdvln.markups import Markup, get_markup
 from mmdvln.runtime.fitted import fitted
 from mmdvln.runtime.metadata import METADATA_KEY, ModelInfo
 
 SIZE = 64
 DOTS = np.array([[-0.2, -0.15], [0.2, -0.15], [0.0, 0.2]])  # Red, green, blue.
+HAND = Markup("hand", 21)
 ONE_SIDED = 0.05  # A standardized markup's points lie this far to the right in the crop.
 
 
@@ -97,12 +98,13 @@ def write_model(path, about=None):
     offset = np.zeros_like(points)
     for name in about.standardized:
         offset[about.rows(name), 0] = ONE_SIDED
+    width, height = width_height(about.input_size)
     order = [2, 1, 0] if about.colour == "bgr" else [0, 1, 2]
     floats = {
         "std": np.reshape(about.std, (-1, 1, 1)),
         "floor": np.reshape(about.mean, (-1, 1, 1)) - 40.0,
         "tiny": 1e-4,
-        "grid": np.mgrid[:SIZE, :SIZE][::-1].reshape(2, -1).T / SIZE,
+        "grid": np.mgrid[:height, :width][::-1].reshape(2, -1).T / (width, height),
         "mix": mix[:, order],
         "offset": offset,
         "ones": np.ones((len(points),)),
@@ -147,7 +149,7 @@ def write_model(path, about=None):
         [helper.make_node(op, inputs.split(), [output]) for op, inputs, output in steps],
         "dots",
         [
-            value("input", TensorProto.FLOAT, ["N", about.channels, SIZE, SIZE]),
+            value("input", TensorProto.FLOAT, ["N", about.channels, height, width]),
             value("rows", TensorProto.INT64, ["R"]),
         ],
         [value(name, TensorProto.FLOAT, dims) for name, dims in outputs.items()],

@@ -94,6 +94,7 @@ def test_a_close_up_that_overflows_the_frame(fast):
     assert_allclose(face.part("right_eye").mean(axis=0), (132, 168), atol=30)
 
 
+@pytest.mark.slow
 def test_a_used_landmarker_pickles_and_works_in_a_spawned_worker():
     find = Landmarker(max_faces=1, channels="rgb")
     (face,) = find(RGB, markup="wflw98")
@@ -104,6 +105,7 @@ def test_a_used_landmarker_pickles_and_works_in_a_spawned_worker():
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="forks")
+@pytest.mark.slow
 def test_threads_do_not_hang_a_forked_worker():
     code = f"""
 import os, signal, sys

@@ -13,6 +13,8 @@ from matplotlib.cbook import get_sample_data
 from mmdvln.runtime import yunet
 from tests.servers import http_server
 
+pytestmark = pytest.mark.slow  # Each starts a process.
+
 PORTRAIT = str(get_sample_data("grace_hopper.jpg", asfileobj=False))
 ADDRESS = f"/{yunet.HUB_REPOSITORY}/resolve/{yunet.HUB_REVISION}/{yunet.HUB_FILE}"
 

@@ -157,6 +157,7 @@ def test_bad_arguments(find):
         find.batch("photo.jpg")
 
 
+@pytest.mark.slow
 def test_imports_are_lazy():
     code = (
         "import sys, mmdvln.markups, mmdvln.runtime.metadata\n"

@@ -14,6 +14,17 @@ def test_round_trip():
     assert ModelInfo.from_json(dots.info().to_json()) == dots.info()
 
 
+def test_only_an_input_that_is_not_square_needs_version_2():
+    square = dots.info(input_size=(64, 64), affine="udp", not_faces=["mtfl5"])
+    tall = dots.info(input_size=(48, 64))
+    written = [json.loads(info.to_json()) for info in (square, tall)]
+    assert [(one["format_version"], one["input_size"]) for one in written] == [
+        (1, 64),
+        (2, [48, 64]),
+    ]
+    assert [ModelInfo.from_json(info.to_json()) for info in (square, tall)] == [square, tall]
+
+
 def test_rows_follow_the_order_of_the_markups():
     assert dots.info().rows() == range(5, 73)
     assert dots.info().rows("cfp30") == range(171, 201)
@@ -26,12 +37,16 @@ def test_unknown_keys_are_ignored():
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (changed(format_version=2, markups=None), "version 2.*upgrade"),
+        (changed(format_version=3, markups=None), "version 3.*upgrade"),
         (changed()[:-20], "damaged"),
         ("[]", "damaged"),
         ('{"format_version": 1}', "lacks 'name'"),
         (changed(default_markup="other"), "default_markup"),
         (changed(input_size=64.5), "input_size"),
+        (changed(input_size=[48, 0]), "input_size"),
+        (changed(input_size=[48, 64, 3]), "input_size"),
+        (changed(affine="other"), "affine"),
+        (changed(not_faces=["other"]), "no markup 'other'"),
         (changed(padding=0), "padding"),
         (changed(colour="yuv"), "colour"),
         (changed(colour="grey"), "1 value"),

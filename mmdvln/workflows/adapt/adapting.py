@@ -84,6 +84,7 @@ def adapt(
         },
         box_fits={**old.box_fits, name: fit},
         derived=(*old.derived, name),
+        not_faces=old.not_faces if probe.is_face else (*old.not_faces, name),
     )
     if one_sided and old.mirror_offsets:
         offsets = [old.mirror_offsets.get(n, np.zeros((len(old.rows(n)), 2))) for n in names]

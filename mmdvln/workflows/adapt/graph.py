@@ -9,6 +9,7 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
+from mmdvln.runtime.cropping import Cropper
 from mmdvln.runtime.metadata import METADATA_KEY, ModelInfo
 
 
@@ -75,7 +76,8 @@ def add_rows(content: bytes, added: MixedRows, info: ModelInfo) -> bytes:
     mix = _Nodes(graph, f"{prefix}/mix")
     last = ints([-used]), ints([2**31]), ints([1])
     flat = mix("Reshape", mix("Slice", points, *last), ints([-1, 2 * used]))
-    mixed = mix("Reshape", mix("MatMul", flat, _real(added.weights)), ints([-1, count, 2]))
+    weights = _real(added.weights, Cropper(info).aspect)
+    mixed = mix("Reshape", mix("MatMul", flat, weights), ints([-1, count, 2]))
     logits = mix("Gemm", mix("Slice", scores, *last), added.score_weights.T, added.score_bias)
     place = mix("CumSum", mix("Cast", old, to=TensorProto.INT64), ints(0))
     order = mix("Where", old, mix("Add", place, ints(count - 1)), mix("Sub", "rows", ints(first)))
@@ -110,6 +112,7 @@ def _rename(graph: onnx.GraphProto, names: dict[str, str]) -> None:
             _rename(attribute.g, names)
 
 
-def _real(weights: np.ndarray) -> np.ndarray:
-    """``(2S, 2K)``: complex weights, for points laid out as x, y, x, y."""
-    return np.kron(weights.real.T, np.eye(2)) + np.kron(weights.imag.T, [[0, 1], [-1, 0]])
+def _real(weights: np.ndarray, aspect: float) -> np.ndarray:
+    """``(2S, 2K)``: complex weights, for points laid out as x, y, x, y in fractions of a crop."""
+    quarter_turn = [[0, aspect], [-1 / aspect, 0]]
+    return np.kron(weights.real.T, np.eye(2)) + np.kron(weights.imag.T, quarter_turn)

@@ -34,6 +34,7 @@ class Probe:
 
     Attributes:
         info: The model's metadata.
+        is_face: Whether its default markup is of faces. Only markups of that kind are used.
     """
 
     def __init__(
@@ -41,12 +42,21 @@ class Probe:
     ) -> None:
         self.model = Model(model, threads)
         self.info = self.model.info
-        own = [m.name for m in self.info.markups if m.name not in self.info.derived]
+        self.is_face = self.info.default_markup not in self.info.not_faces
+        self._own = [
+            markup
+            for markup in self.info.markups
+            if markup.name not in self.info.derived
+            and (markup.name not in self.info.not_faces) == self.is_face
+        ]
+        own = [markup.name for markup in self._own]
         self._guide = Locator(self.model, "ibug68" if "ibug68" in own else own[0])
         self._detector = Detector(detector, threads=threads)
 
     def box_fit(self, faces: Sequence[LabelledFace]) -> list[float]:
         """The typical :func:`geometry.fit_box` from these labels' boxes to the faces' own."""
+        if not self.is_face:  # No detector can say, so they are framed as the model's own are.
+            return list(self.info.box_fits.get(self._guide.query.markup.name, (0.0, 0.0, 1.0)))
         boxes, wanted = [], []
         for face, image in with_images(spread(faces, _FIT_FACES)):
             box = Placement.around(geometry.tight_box(face.points))
@@ -84,15 +94,11 @@ class Probe:
     ) -> tuple[np.ndarray, np.ndarray]:
         """``(P, R, 2)`` points and ``(P, R)`` scores of these markups, one after another."""
         if not any(name in self.info.standardized for name in names):
-            size = self.info.input_size
+            cropper = self._guide.query.cropper
             rows = np.concatenate([self.info.rows(name) for name in names])
-            matrices = [
-                geometry.crop_matrix(p.box, size, self.info.padding, p.roll) for p in places
-            ]
-            found, scores, *_ = self.model.run(
-                [geometry.crop(image, m, size) for m in matrices], rows
-            )
-            pairs = zip(found * size, matrices, strict=True)
+            matrices = [cropper.matrix(place) for place in places]
+            found, scores, *_ = self.model.run([cropper.cut(image, m) for m in matrices], rows)
+            pairs = zip(found * np.float32(cropper.size), matrices, strict=True)
             return np.array([geometry.transform(*pair) for pair in pairs]), scores
         points, scored = [], []
         for name in names:  # A locator mirrors the faces that a one-sided markup cannot take.
@@ -104,7 +110,7 @@ class Probe:
 
     def sources(self, profile: bool) -> list[str]:
         """The markups to mix a new one from: those of its kind, if the model has any."""
-        own = [markup for markup in self.info.markups if markup.name not in self.info.derived]
+        own = self._own
         one_sided = [m.name for m in own if m.profile or m.name in self.info.standardized]
         others = [m.name for m in own if m.name not in one_sided]
         return one_sided if (profile and one_sided) or not others else others
