@@ -1,8 +1,11 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from mmdvln.geometry import crop, crop_matrix, invert, mirror_box, mirror_points, transform
 from tests.datasets.spots import find_spot, spot
+from tests.strategies import angles, boxes, markups, seeded, shapes, sizes
 
 
 @pytest.mark.parametrize("side", [30, 150, 400, 900])
@@ -41,3 +44,40 @@ def test_a_mirror_is_its_own_inverse():
 def test_a_box_without_extent_is_refused(box):
     with pytest.raises(ValueError, match="x0, y0, x1, y1"):
         crop_matrix(box, 64, 1.25)
+
+
+@seeded
+@given(boxes, sizes, st.floats(1, 2), angles, st.booleans(), shapes(4))
+def test_a_crop_is_a_similarity_about_the_boxs_centre(box, size, padding, angle, mirror, points):
+    matrix = crop_matrix(box, size, padding, angle, mirror)
+    centre = transform(np.full(2, (size - 1) / 2), matrix)
+    np.testing.assert_allclose(centre, (box[:2] + box[2:]) / 2, atol=1e-6)
+    step = max(box[2:] - box[:2]) * padding / size
+    np.testing.assert_allclose(matrix[:, :2].T @ matrix[:, :2] / step**2, np.eye(2), atol=1e-9)
+    assert (np.linalg.det(matrix[:, :2]) < 0) == mirror
+    there = transform(points, invert(matrix))
+    np.testing.assert_allclose(transform(there, matrix), points, atol=1e-5)
+
+
+@seeded
+@given(st.floats(110, 140), st.floats(4, 100), angles, st.booleans())
+def test_a_crop_of_a_ramp_holds_its_own_coordinates(centre, side, angle, mirror):
+    ramp = np.dstack(np.meshgrid(*[np.arange(256, dtype=np.float32)] * 2))
+    matrix = crop_matrix([centre - side / 2] * 2 + [centre + side / 2] * 2, 12, 1.25, angle, mirror)
+    wanted = transform(np.dstack(np.meshgrid(range(12), range(12))), matrix)
+    np.testing.assert_allclose(crop(ramp, matrix, 12), wanted, atol=0.05 + side / 500)
+
+
+@seeded
+@given(boxes, sizes, angles, st.integers(1, 5000), markups(), st.data())
+def test_mirroring_the_image_mirrors_the_crop(box, size, angle, width, markup, data):
+    points = data.draw(shapes(markup.num_points))
+    mirrored = mirror_points(points, width, markup.flip)
+    np.testing.assert_allclose(mirror_points(mirrored, width, markup.flip), points)
+
+    def in_crop(points, box, angle):
+        return transform(points, invert(crop_matrix(box, size, 1.2, angle)))
+
+    wanted = mirror_points(in_crop(points, box, angle), size, markup.flip)
+    found = in_crop(mirrored, mirror_box(box, width), -angle)
+    np.testing.assert_allclose(found, wanted, 1e-6, 1e-3)

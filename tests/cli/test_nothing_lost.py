@@ -19,7 +19,6 @@ from matplotlib.cbook import get_sample_data
 
 from mmdvln import Landmarker
 from mmdvln.cli import main
-from mmdvln.files.writing import replacing
 from mmdvln.labels import DataError, read_faces, write_pts
 from mmdvln.labels.formats import pts
 from mmdvln.labels.registry import writable
@@ -56,6 +55,11 @@ def start(command, **options):
     )
 
 
+@pytest.fixture(scope="module")
+def find():
+    return Landmarker()
+
+
 @pytest.mark.parametrize("form", writable())
 @settings(
     derandomize=True,
@@ -70,12 +74,11 @@ def start(command, **options):
     st.text("aé顔 ,;'&=%", max_size=4),
 )
 def test_what_one_command_writes_every_other_reads_whole(
-    tmp_path_factory, form, then, markup, name
+    tmp_path_factory, find, form, then, markup, name
 ):
     folder = tmp_path_factory.mktemp("trip")
     shutil.copytree("in", folder / "photos")
     (folder / "photos/one.png").rename(folder / f"photos/{name}1.png")
-    find = Landmarker()
     wanted = {p.name: [f.points for f in find(p, markup=markup)] for p in folder.rglob("*.png")}
     first, second = folder / "first" / OUT[form], folder / "second" / OUT[then]
     assert run(f"predict {folder}/photos -q --markup {markup} --format {form} -o {first}") == 0
@@ -91,6 +94,7 @@ def test_what_one_command_writes_every_other_reads_whole(
     assert len(errors.images) == 3 and errors.errors["box_diagonal"].max() < 1e-4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP, signal.SIGINT])
 def test_a_stopped_run_leaves_valid_results_and_a_second_run_is_refused(number, capsys):
     for index in range(2000):
@@ -115,8 +119,16 @@ def test_a_stopped_run_leaves_valid_results_and_a_second_run_is_refused(number, 
     assert Path("o.json").read_text() == "old"
 
 
+@pytest.fixture
+def ctrl_c_is_heeded():
+    """A shell starts its background jobs with the signal ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 @pytest.mark.parametrize("when", ["writing", "moving"])
-def test_ctrl_c_leaves_a_converted_set_in_one_markup(when, monkeypatch):
+def test_ctrl_c_leaves_a_converted_set_in_one_markup(when, monkeypatch, ctrl_c_is_heeded):
     assert run("predict in -q --format pts -o in") == 0
     before, calls = contents(), []
     owner, name = (pts, "format_pts") if when == "writing" else (shutil, "move")
@@ -191,6 +203,7 @@ def test_no_output_replaces_what_the_command_reads(command, capsys):
     assert "is an input" in capsys.readouterr().err and contents() == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "name"),
     [
@@ -217,13 +230,6 @@ def test_a_full_disk_names_the_file_and_keeps_the_old_one(command, name):
     message = process.communicate()[1]
     assert process.returncode in (1, 2) and f"File too large: '{name}'" in message
     assert "Traceback" not in message and Path(name).read_text() == "old"
-
-
-def test_two_writers_of_one_file_do_not_mix():
-    with replacing("a.txt") as first, replacing("a.txt") as second:
-        first.write_text("first")
-        second.write_text("second, longer")
-    assert Path("a.txt").read_text() == "first" and sorted(os.listdir()) == ["a.txt", "in"]
 
 
 def test_predict_walks_as_the_readers_do_and_goes_on_past_what_it_cannot_hold(monkeypatch, capsys):

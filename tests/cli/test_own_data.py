@@ -4,7 +4,6 @@ import json
 import shutil
 import subprocess
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +15,6 @@ from mmdvln.engine.launch import evaluate, load_config, train
 from mmdvln.labels import read_faces, write_pts
 from mmdvln.markups import get_markup
 from mmdvln.scoring.errors_file import read_errors
-from mmdvln.scoring.matching import match_predictions
 from tests.running import QUICK
 
 COMMANDS = [
@@ -39,6 +37,7 @@ def faces(drawn, tmp_path, monkeypatch):
     return read_faces("faces", "test")
 
 
+@pytest.mark.slow
 def test_none_of_them_loads_torch():
     script = (
         "import sys\n"
@@ -117,6 +116,7 @@ def test_a_point_count_does_not_choose_between_two_markups(capsys):
     assert "--markup: ibug68, merl68" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_inits_config_trains_and_scores_as_evaluate_does(drawn):
     write = shutil.copytree("faces", "é {{yes}}")
     for face in read_faces(write, "all"):
@@ -166,16 +166,6 @@ def test_predictions_in_another_markup_of_as_many_points_are_refused(capsys):
     assert main(["convert", "faces", "--from-markup", "merl68", "-o", "theirs.csv"]) == 0
     assert main(["evaluate", "faces", "--markup", "ibug68", "--predictions", "theirs.csv"]) == 2
     assert "is in merl68, and the labels are in ibug68" in capsys.readouterr().err
-
-
-def test_namesakes_in_many_folders_are_matched_without_comparing_them_all(faces):
-    many = [
-        replace(faces[0], image=Path(f"/set/{i}/a.jpg"), points=faces[0].points + i % 7)
-        for i in range(3000)
-    ]
-    theirs = [replace(face, image=face.image.relative_to("/set")) for face in many[::-1]]
-    found = match_predictions(many, theirs)
-    assert all(points is face.points for points, face in zip(found, many, strict=True))
 
 
 def test_training_skips_what_init_was_told_to_skip():

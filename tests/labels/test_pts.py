@@ -1,5 +1,3 @@
-import contextlib
-
 import numpy as np
 import pytest
 
@@ -103,16 +101,21 @@ def test_a_missing_file_is_a_value_error(tmp_path):
         read_pts(tmp_path / "gone.pts")
 
 
-@pytest.mark.parametrize("clean", [CLEAN.encode(), pts_binary(XY)], ids=["text", "binary"])
-def test_a_damaged_file_gives_points_or_a_value_error(read, clean):
-    rng = np.random.default_rng(0)
-    for _ in range(150):
+@pytest.mark.parametrize("clean", [CLEAN.encode(), pts_binary(XY + 1)], ids=["text", "binary"])
+def test_a_damaged_byte_spoils_one_point_at_most_or_is_refused_by_name(read, clean):
+    rng, refused = np.random.default_rng(0), 0
+    for _ in range(300):
         content = bytearray(clean)
         content[rng.integers(len(clean))] = rng.integers(256)
-        with contextlib.suppress(ValueError):
+        try:
             found, visible = read(bytes(content))
-            assert found.shape == (len(visible), 2)
-            assert np.isfinite(found[visible]).all()
+        except ValueError as error:
+            assert "face.pts: " in str(error)
+            refused += 1
+        else:
+            assert found.shape == XY.shape and np.isfinite(found[visible]).all()
+            assert (found != XY).any(axis=1).sum() <= 1
+    assert 10 <= refused <= 290  # Both outcomes were tried.
 
 
 @pytest.mark.parametrize(

@@ -7,13 +7,11 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from PIL import Image
 
 from mmdvln.labels import LabelledFace, read_faces, write_faces
 from mmdvln.labels.registry import writable
 from mmdvln.markups import Markup, get_markup
-from mmdvln.media import read_image, write_image
-from mmdvln.media.images import image_header
+from mmdvln.media import write_image
 
 OUT = dict(pts="out", csv="out.csv", coco="out.json", dlib="out.xml", cvat="out.xml")
 OUT |= dict(jsonl="out.jsonl", labelme="out", label_studio="out.json")
@@ -124,18 +122,6 @@ def test_pts_says_what_it_cannot_hold(tmp_path):
     twin = replace(face(tmp_path, "a.jpg"), group="other")
     with pytest.raises(ValueError, match="would share a .pts file"):
         write_faces([outside, twin], tmp_path / "two", "pts")
-
-
-@pytest.mark.parametrize("suffix", [".png", ".jpg", ".tif"])
-@pytest.mark.parametrize("orientation", range(1, 9))
-def test_a_header_turns_points_as_the_pixels_turn(tmp_path, orientation, suffix):
-    pixels, exif = np.zeros((8, 12, 3), np.uint8), Image.Exif()
-    pixels[2, 3], exif[0x0112] = 255, orientation
-    Image.fromarray(pixels).save(tmp_path / f"a{suffix}", exif=exif)
-    header, upright = image_header(tmp_path / f"a{suffix}"), read_image(tmp_path / f"a{suffix}")
-    assert header.size == upright.shape[1::-1]
-    ((x, y),) = header.upright(np.array([[3, 2]]))
-    assert upright[y, x, 1] == upright[..., 1].max()
 
 
 def test_cvat_names_never_lead_out_of_their_folder(tmp_path):

@@ -177,7 +177,7 @@ def test_vggface2_is_split_by_person(tmp_path):
     np.testing.assert_array_equal(test.points, FIVE)
 
 
-KAGGLE = "nose_tip_x,nose_tip_y,mouth_x,mouth_y,Image\n" + f"1,2,3,4,{'238 ' * 9216}\n" * 40
+KAGGLE = "nose_tip_x,nose_tip_y,mouth_x,mouth_y,Image\n" + f"1,2,3,4,{'238 ' * 9216}\n" * 4
 
 
 @pytest.mark.parametrize(

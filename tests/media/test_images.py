@@ -8,7 +8,7 @@ import pillow_heif
 import pytest
 from PIL import Image, ImageOps
 
-from mmdvln.media import as_bgr, images, read_image, write_image
+from mmdvln.media import as_bgr, image_header, images, read_image, write_image
 
 COLOURS = np.array([[[250, 0, 0], [0, 250, 0], [0, 0, 250]], [[0] * 3, [128] * 3, [255] * 3]])
 RGB = COLOURS.repeat(16, axis=0).repeat(16, axis=1).astype(np.uint8)
@@ -129,7 +129,7 @@ def test_a_phones_photo_is_turned_once(tmp_path, suffix, orientation):
     for name in ("a.png", f"a.{suffix}"):
         Image.fromarray(RGB).save(tmp_path / name, exif=exif.tobytes(), quality=95)
     assert_looks_like(read_image(tmp_path / f"a.{suffix}"), read_image(tmp_path / "a.png"))
-    sizes = {images.image_header(tmp_path / name).size for name in ("a.png", f"a.{suffix}")}
+    sizes = {image_header(tmp_path / name).size for name in ("a.png", f"a.{suffix}")}
     assert len(sizes) == 1
 
 
@@ -184,3 +184,15 @@ def test_an_animation_read_as_an_image_says_so(tmp_path):
     Image.fromarray(RGB).save(tmp_path / "a.gif", append_images=[Image.fromarray(BGR)])
     with pytest.warns(UserWarning, match="a.gif is an animation"):
         assert_looks_like(read_image(tmp_path / "a.gif"), BGR)
+
+
+@pytest.mark.parametrize("suffix", [".png", ".jpg", ".tif"])
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_a_header_turns_points_as_the_pixels_turn(tmp_path, orientation, suffix):
+    pixels, exif = np.zeros((8, 12, 3), np.uint8), Image.Exif()
+    pixels[2, 3], exif[0x0112] = 255, orientation
+    Image.fromarray(pixels).save(tmp_path / f"a{suffix}", exif=exif)
+    header, upright = image_header(tmp_path / f"a{suffix}"), read_image(tmp_path / f"a{suffix}")
+    assert header.size == upright.shape[1::-1]
+    ((x, y),) = header.upright(np.array([[3, 2]]))
+    assert upright[y, x, 1] == upright[..., 1].max()

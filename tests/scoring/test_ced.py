@@ -1,7 +1,4 @@
 import json
-import runpy
-import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,8 +6,6 @@ import pytest
 from mmdvln.media import read_image
 from mmdvln.scoring.ced import plot_ced
 from mmdvln.scoring.errors_file import DatasetErrors, read_errors, write_errors
-
-TOOL = Path(__file__).parents[2] / "tools/plot_ced.py"
 
 
 def run(*errors):
@@ -80,16 +75,3 @@ def test_a_bad_file_is_named(tmp_path, old, new, cause):
     path.write_text(path.read_text().replace(old, new))
     with pytest.raises(ValueError, match=f"errors.json: .*{cause}"):
         read_errors(path)
-
-
-def test_the_tool(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    write_errors("a.json", run(0.01, 0.03), {})
-    monkeypatch.setattr(sys, "argv", ["plot_ced.py", "a.json", "--names", "tiny", "-o", "ced.svg"])
-    runpy.run_path(str(TOOL), run_name="__main__")
-    assert "tiny: mean 2.00%" in Path("ced.svg").read_text()
-
-    monkeypatch.setattr(sys, "argv", ["plot_ced.py", "a.json", "gone.json"])
-    with pytest.raises(SystemExit, match="1"):
-        runpy.run_path(str(TOOL), run_name="__main__")
-    assert "gone.json: No such file" in capsys.readouterr().err

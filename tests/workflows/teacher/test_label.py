@@ -49,6 +49,7 @@ def _photos(tmp_path, monkeypatch):
     Path("dots.json").write_text(json.dumps({"name": "dots", "num_points": 3, "flip": [1, 0, 2]}))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("out", "jobs"), [("a.jsonl", 1), ("a.csv", 2), ("a.json", 1)])
 def test_points_and_depth_come_back_in_the_photos_pixels(out, jobs, capsys):
     assert main([*LABEL, "-o", out, "-j", str(jobs)]) == 0
@@ -61,6 +62,7 @@ def test_points_and_depth_come_back_in_the_photos_pixels(out, jobs, capsys):
         assert_allclose(face.depth, (20, 20, -40), atol=0.7)
 
 
+@pytest.mark.slow
 def test_depth_survives_conversion_or_its_loss_is_told(capsys):
     main([*LABEL, "-o", "a.jsonl"])
     for source, target in (("a.jsonl", "b.csv"), ("b.csv", "c.json")):
@@ -84,6 +86,7 @@ def test_one_stray_view_is_left_out_and_a_face_that_none_agree_on_is_dropped(str
         assert_allclose(face[:, :2], dots.place(dots.DOTS, *FACE), atol=0.3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("teacher", "words"),
     [
@@ -120,12 +123,14 @@ def test_bad_options_are_refused(options, words, capsys):
     assert json.loads(Path("dots.json").read_text())["name"] == "dots"
 
 
+@pytest.mark.slow
 def test_a_broken_photo_is_named_and_the_rest_are_labelled(capsys):
     Path("photos/b.jpg").write_bytes(b"no image")
     assert main([*LABEL, "-o", "a.jsonl"]) == 1
     assert "b.jpg" in capsys.readouterr().err and len(read_faces("a.jsonl", "all")) == 2
 
 
+@pytest.mark.slow
 def test_mediapipe_labels_a_portrait():
     python, weights = ROOT / ".venv-mediapipe/bin/python", ARCHIVES / "face_landmarker.task"
     if not weights.is_file():
