@@ -69,13 +69,12 @@ def _inherit_from_our_configs() -> None:
     Config._get_cfg_path = staticmethod(locate_ours)
 
 
-def _load_host_checkpoints_as_data() -> None:
-    """MMEngine pickles its log history and NumPy arrays, which torch 2.6 and later refuse to load.
+def checkpoint_types() -> dict[str, Any]:
+    """What MMEngine pickles beside tensors, by name: its log history, and NumPy's arrays.
 
-    These are the types that it takes, and none of them runs a file's own code.
+    None of these runs a file's own code.
     """
     import numpy as np
-    import torch
     from mmengine.logging import HistoryBuffer
 
     def statistic(owner: Any, name: str) -> Any:
@@ -84,22 +83,23 @@ def _load_host_checkpoints_as_data() -> None:
             raise pickle.UnpicklingError(f"{name!r} is no statistic of a log")
         return getattr(owner, name)
 
-    makers: dict[str, Any] = {
-        "_reconstruct": np.empty(0).__reduce__()[0],
-        "scalar": np.float64().__reduce__()[0],
-    }
-    torch.serialization.add_safe_globals(
-        [
-            *(HistoryBuffer, np.ndarray, np.dtype, bytes),
-            *{type(np.dtype(code)) for code in "?bhilqBHILQefd"},
-            *((statistic, f"{module}.getattr") for module in ("builtins", "__builtin__")),
-            *(
-                (maker, f"numpy.{module}.multiarray.{name}")
-                for name, maker in makers.items()
-                for module in ("core", "_core")  # NumPy 1's, and 2's
-            ),
-        ]
-    )
+    classes = {HistoryBuffer, np.ndarray, np.dtype, *(type(np.dtype(c)) for c in "?bhilqBHILQefd")}
+    types: dict[str, Any] = {f"{one.__module__}.{one.__name__}": one for one in classes}
+    for module in ("builtins", "__builtin__"):
+        types |= {f"{module}.getattr": statistic, f"{module}.bytes": bytes}
+    for module in ("numpy.core", "numpy._core"):  # NumPy 1's, and 2's
+        types[f"{module}.multiarray._reconstruct"] = np.empty(0).__reduce__()[0]
+        types[f"{module}.multiarray.scalar"] = np.float64().__reduce__()[0]
+    return types
+
+
+def _load_host_checkpoints_as_data() -> None:
+    """From 2.6, torch refuses the host's own checkpoints until it is told what they hold."""
+    import torch
+
+    if torch.__version__ >= "2.6":
+        allowed: list[Any] = [(one, name) for name, one in checkpoint_types().items()]
+        torch.serialization.add_safe_globals(allowed)
 
 
 # MMEngine 0.10 imports pkg_resources. The setuptools that we pin has it, and warns in every run.

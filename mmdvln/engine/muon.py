@@ -45,7 +45,8 @@ class ConvMuon(torch.optim.AdamW):
             split.append({**group, "params": convs, "muon": momentum})
             split.append({**group, "params": rest, "weight_decay": 0.0})
         filled = [group for group in split if group["params"]]
-        super().__init__(filled, lr, betas, weight_decay=weight_decay, fused=True)
+        fused = True if torch.__version__ >= "2.4" else None  # Before, it was for CUDA alone.
+        super().__init__(filled, lr, betas, weight_decay=weight_decay, fused=fused)
         # Fused AdamW tells GradScaler that it unscales gradients and skips overflows by itself,
         # which the convolutions' step does not.
         self._step_supports_amp_scaling = False

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import os
+import pickle
 import subprocess
 from datetime import timedelta
 from typing import Any
@@ -16,7 +17,7 @@ from torch import nn
 
 from mmdvln.datasets.metainfo import awaits_data, found_in
 from mmdvln.markups import is_builtin
-from mmdvln.models.stored import only_data
+from mmdvln.models.stored import only_data, running_no_code
 from mmdvln.settings.checks import check_config
 from mmdvln.settings.named import apply_settings
 from mmdvln.settings.tree import kind
@@ -61,7 +62,19 @@ class FaceRunner(Runner):
 
     def load_checkpoint(self, filename: str, *args: Any, **kwargs: Any) -> Any:
         with only_data(filename):
-            return super().load_checkpoint(filename, *args, **kwargs)
+            checkpoint = super().load_checkpoint(filename, *args, **kwargs)
+        checkpoint.get("meta", {}).pop("config", None)  # resume() would execute it
+        return checkpoint
+
+    def _init_model_weights(self) -> None:
+        try:
+            with running_no_code():  # A Pretrained init_cfg loads a checkpoint too.
+                super()._init_model_weights()
+        except pickle.UnpicklingError as error:
+            raise ValueError(
+                "A checkpoint that the model's init_cfg names holds Python objects, which could "
+                "run code and are never loaded. If you trust it, save its state_dict alone."
+            ) from error
 
 
 def _spell_out_found_markups(config: Config) -> None:

@@ -125,7 +125,7 @@ class DANet(ChecksItsRun, TopdownPoseEstimator):
         wanted = self.train_cfg.get("bf16", False)
         if wanted == "auto":
             wanted = has_bf16(device)
-        if not wanted or torch.is_autocast_enabled(device.type):
+        if not wanted or _is_autocasting(device):
             return contextlib.nullcontext()
         return torch.autocast(device.type, torch.bfloat16, cache_enabled=False)
 
@@ -166,5 +166,13 @@ def check_fit(
 def has_bf16(device: torch.device) -> bool:
     """Whether the device multiplies bf16 in hardware. Emulating it is slower than float32."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+        return bool(torch.version.hip) or torch.cuda.get_device_capability(device)[0] >= 8
+    # Older torch cannot tell, and float32 is right everywhere.
+    cpu_has_it = getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)
+    return device.type == "cpu" and cpu_has_it()
+
+
+def _is_autocasting(device: torch.device) -> bool:
+    if torch.__version__ >= "2.4":
+        return torch.is_autocast_enabled(device.type)
+    return torch.is_autocast_cpu_enabled() if device.type == "cpu" else torch.is_autocast_enabled()

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import torch
 from mmengine.runner import CheckpointLoader
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
@@ -16,6 +17,7 @@ from torch import Tensor
 
 from mmdvln.files.reading import check_version
 from mmdvln.files.writing import write_whole
+from mmdvln.models.unpickling import load_data
 
 FORMAT_VERSION = 1
 """Of checkpoints and of safetensors files, which hold the same keys."""
@@ -40,22 +42,35 @@ def find_checkpoint(source: str | Path) -> str:
 
 
 @contextmanager
-def only_data(source: str) -> Iterator[dict[str, Any]]:
-    """Check and give a checkpoint. While the host loads it too, no code runs and errors name it.
+def running_no_code() -> Iterator[None]:
+    """Whatever the host loads with ``torch.load`` meanwhile is loaded as data.
 
     MMPose's users often set TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD, so torch's opposite switch is set.
+    Before 2.6 that switch is not safe, and our loader stands in.
     """
-    before = {name: os.environ.pop(name, None) for name in (_UNSAFE, _SAFE)}
-    os.environ[_SAFE] = "1"
+    before, load = {name: os.environ.pop(name, None) for name in (_UNSAFE, _SAFE)}, torch.load
+    if torch.__version__ >= "2.6":
+        os.environ[_SAFE] = "1"
+    else:
+        torch.load = load_data  # type: ignore[assignment]
     try:
-        yield _read_checked(source)
+        yield
+    finally:
+        torch.load = load
+        os.environ.pop(_SAFE, None)
+        os.environ.update({name: value for name, value in before.items() if value is not None})
+
+
+@contextmanager
+def only_data(source: str) -> Iterator[dict[str, Any]]:
+    """Check and give a checkpoint. While the host loads it too, no code runs and errors name it."""
+    try:
+        with running_no_code():
+            yield _read_checked(source)
     except ValueError as error:
         if os.fspath(source) in str(error):
             raise
         raise ValueError(f"{source}: {error}") from error
-    finally:
-        del os.environ[_SAFE]
-        os.environ.update({name: value for name, value in before.items() if value is not None})
 
 
 def _read_checked(source: str) -> dict[str, Any]:
