@@ -1,26 +1,39 @@
-"""Packaging. The base install needs no torch; the extras add training and export."""
+"""Packaging. The base install needs no torch; docs/install.md describes the extras."""
 
 from pathlib import Path
 
 from setuptools import find_namespace_packages, find_packages, setup
 
-RUNTIME = [
-    "numpy>=1.24",
-    "opencv-python>=4.9",  # the wheel that MMEngine asks for: two OpenCV wheels break each other
-    "pillow>=11.3",  # the first whose wheels read AVIF
-    "onnxruntime>=1.17",
-    "tqdm",
-    "filelock",
-    "safetensors",
-    "huggingface_hub",
-    # The detector. We call into this release's library, and the marker lists its wheels.
-    "yuface==2023.5.1; python_version < '3.12' and platform_python_implementation == 'CPython'"
+HAS_YUFACE = (
+    "python_version < '3.12' and platform_python_implementation == 'CPython'"
     " and (sys_platform == 'linux' and platform_machine == 'x86_64'"
-    " or sys_platform == 'win32' and platform_machine == 'AMD64')",
+    " or sys_platform == 'win32' and platform_machine == 'AMD64')"
+)
+LACKS_YUFACE = (
+    "python_version >= '3.12' or platform_python_implementation != 'CPython'"
+    " or (sys_platform != 'linux' or platform_machine != 'x86_64')"
+    " and (sys_platform != 'win32' or platform_machine != 'AMD64')"
+)
+HUB = "huggingface_hub>=0.23"
+
+# The floors are low so that pip keeps what an MMPose environment has. .ci/floors tests them.
+RUNTIME = [
+    "numpy>=1.23",
+    "opencv-python>=4.8.0.74",  # the wheel that MMEngine asks for: two wheels break each other
+    "pillow>=9.4",
+    "onnxruntime>=1.15",
+    "tqdm>=4.62",
+    "filelock>=3.9",
+    "safetensors>=0.4",
+    # The detector: this release's library where it has a wheel, and elsewhere a download. The
+    # hub's client is not for everyone, as its own requirements upgrade an older environment.
+    f"yuface==2023.5.1; {HAS_YUFACE}",
+    f"{HUB}; {LACKS_YUFACE}",
 ]
-VIDEO = ["av>=16"]
-HEIC = ["pillow-heif>=1.1"]
+VIDEO = ["av>=17"]
+HEIC = ["pillow-heif>=0.13"]
 DATA = ["onnx>=1.14", "scipy>=1.10", "matplotlib>=3.6"]
+ALL = [*VIDEO, *HEIC, *DATA, HUB]
 TIMM = ["timm>=1.0"]
 TRAIN = [
     "torch>=2.11",
@@ -34,7 +47,7 @@ TRAIN = [
     "setuptools<81",  # MMEngine imports pkg_resources
 ]
 DEPLOY = ["mmdeploy==1.3.1", "onnx>=1.17", "ml_dtypes"]
-DEV = ["pytest", "hypothesis", "ruff", "mypy", "import-linter", "build", "psutil"]
+DEV = ["pytest", "pytest-xdist", "hypothesis", "ruff", "mypy", "import-linter", "build", "psutil"]
 DEV += ["selenium"]  # drives Chromium over the report of `mmdvln inspect`
 
 
@@ -44,7 +57,8 @@ setup(
     description="Face landmarks in any markup: DVLN on MMPose, with a fast CPU runtime",
     long_description=Path("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
-    license="Apache-2.0",
+    license_expression="Apache-2.0 AND LicenseRef-fast-and-accurate-models-research-only",
+    license_files=["LICENSE", "LICENSE-MODELS"],
     python_requires=">=3.10",  # docs/install.md has the versions that have run
     packages=[
         *find_packages(include=["mmdvln*"]),
@@ -66,11 +80,12 @@ setup(
         "video": VIDEO,
         "heic": HEIC,
         "data": DATA,
-        "all": VIDEO + HEIC + DATA,
+        "hub": [HUB],
+        "all": ALL,
         "timm": TIMM,
-        "train": TRAIN + TIMM + DATA,
+        "train": [*TRAIN, *TIMM, *DATA, HUB],
         "deploy": DEPLOY,
-        "dev": DEV + VIDEO + HEIC + DATA,
+        "dev": DEV + ALL,
     },
     entry_points={"console_scripts": ["mmdvln = mmdvln.cli:main"]},
 )

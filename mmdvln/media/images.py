@@ -41,6 +41,7 @@ _LOW_BYTES = {
     for order, other in _OTHER_ORDER.items()
 } | {"LA;16B": "ARGB"}  # Grey with alpha: its low byte is the second of four, here the red one.
 _EXIF_ORIENTATION = 0x0112
+_TIFF_SIZE = (0x0100, 0x0101)
 _TRANSPOSED = (5, 6, 7, 8)
 _STRIP_PIXELS = 1 << 19
 
@@ -76,9 +77,11 @@ def image_header(path: str | Path) -> Header:
     """Read an image's size without decoding it. Errors are as for :func:`read_image`."""
     with _named_errors(path), open(path, "rb") as file, _open(file) as image:
         orientation = _orientation(image)
-        # Pillow gives a TIFF's size upright already.
-        turned = orientation in _TRANSPOSED and image.format != "TIFF"
-        return Header((image.height, image.width) if turned else image.size, orientation)
+        width, height = image.size
+        if image.format == "TIFF":  # Only a newer Pillow gives its size upright already.
+            width, height = (image.getexif()[tag] for tag in _TIFF_SIZE)
+        size = (height, width) if orientation in _TRANSPOSED else (width, height)
+        return Header(size, orientation)
 
 
 def is_animation(path: str | Path) -> bool:
@@ -120,7 +123,7 @@ def as_bgr(image: Any, channels: str = "bgr") -> np.ndarray:
     from PIL import Image
 
     if isinstance(image, Image.Image):
-        return _upright(_from_pillow(image), _orientation(image))
+        return _upright(_from_pillow(image), _orientation_after_loading(image))
     if isinstance(image, io.TextIOBase):
         raise TypeError("An image's file must be opened in binary mode, as with open(path, 'rb')")
     if hasattr(image, "read"):
@@ -223,8 +226,7 @@ def _decode(content: bytes, name: str | Path) -> tuple[np.ndarray, int]:
             advice = "only its first frame is read; VideoReader gives them all"
             warnings.warn(f"{name} is an animation, and {advice}", stacklevel=2)
         layout = _sample_layout(image)
-        # In this order: Pillow turns a TIFF upright as it loads, and then drops the tag.
-        pixels, orientation = _from_pillow(image), _orientation(image)
+        pixels, orientation = _from_pillow(image), _orientation_after_loading(image)
     if layout in _LOW_BYTES and pixels.max() < 1 << (_SHALLOW_BITS - 8):
         # Pillow keeps only the high byte of 16-bit colour, which hardly shows 10 or 12 bits.
         pixels = _from_array(pixels.astype(np.uint16) << 8 | _low_bytes(content, layout))
@@ -297,6 +299,11 @@ def _orientation(image: Image) -> int:
     except (SyntaxError, struct.error):  # Viewers show a photo with broken EXIF as it is stored.
         return 1
     return value if isinstance(value, int) else 1
+
+
+def _orientation_after_loading(image: Image) -> int:
+    """Pillow turns a TIFF upright as it loads, and before 10.1 it keeps the tag all the same."""
+    return 1 if image.format == "TIFF" else _orientation(image)
 
 
 def _upright(pixels: np.ndarray, orientation: int) -> np.ndarray:

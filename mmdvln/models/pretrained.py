@@ -10,6 +10,7 @@ import torch
 from mmengine.logging import print_log
 from torch import nn
 
+from mmdvln.extras import require
 from mmdvln.models.stored import read_weights
 
 HUB = "hf://"
@@ -34,6 +35,7 @@ def load_backbone(backbone: nn.Module, source: Mapping[str, Any]) -> None:
     """
     name = path = source["checkpoint"]
     if name.startswith(HUB):
+        require("hub", name, "huggingface_hub")
         from huggingface_hub import hf_hub_download
 
         try:

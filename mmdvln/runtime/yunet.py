@@ -13,10 +13,12 @@ import threading
 from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
 
+from mmdvln.extras import require
 from mmdvln.runtime.forking import forked
 
 HUB_REPOSITORY = "opencv/face_detection_yunet"
@@ -47,6 +49,7 @@ def open_yunet(path: Path | None, threads: int) -> YuNet:
 
 def fetch() -> Path:
     """The detector's file in Hugging Face's cache, downloaded if it is not there or not intact."""
+    require("hub", "Downloading the face detector", "huggingface_hub")
     from huggingface_hub import constants
 
     # The cache's documented layout. The library's own look-up imports its HTTP client first.
@@ -124,11 +127,11 @@ class _OpenCV:
     def __init__(self, path: Path) -> None:
         self._lock = threading.Lock()  # The network keeps its input size and buffers.
         # From bytes, because OpenCV cannot open every path on Windows.
-        weights, no_config = np.fromfile(path, np.uint8), np.empty(0, np.uint8)
+        model: tuple[Any, ...] = "onnx", np.fromfile(path, np.uint8), np.empty(0, np.uint8)
         try:
-            self._network = cv2.FaceDetectorYN.create(
-                "onnx", weights, no_config, (64, 64), LOWEST_SCORE, 0.45
-            )
+            if cv2.__version__.startswith("4.8."):  # It takes only a path.
+                model = str(path), ""
+            self._network = cv2.FaceDetectorYN.create(*model, (64, 64), LOWEST_SCORE, 0.45)
             self(np.zeros((64, 64, 3), np.uint8))
         except cv2.error as error:
             raise ValueError(f"{path}: not a YuNet model that OpenCV can run ({error})") from error

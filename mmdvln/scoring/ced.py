@@ -72,9 +72,11 @@ def plot_ced(
         axes.set(title=_literal(key), xlim=(0, limit), ylim=(0, 1), ylabel="Share of faces")
         axes.set_xlabel(f"Error ({measure.replace('_', ' ')})")
         axes.grid(alpha=0.3)
-        # Named outright, since Matplotlib would hide a label that starts with an underscore.
-        labels = [str(line.get_label()) for line in axes.lines]
-        axes.legend(axes.lines, labels, loc="upper center", bbox_to_anchor=(0.5, -0.16))
+        # Named afterwards, since Matplotlib would hide a label that starts with an underscore.
+        blanks = [" "] * len(axes.lines)
+        legend = axes.legend(axes.lines, blanks, loc="upper center", bbox_to_anchor=(0.5, -0.16))
+        for text, line in zip(legend.texts, axes.lines, strict=True):
+            text.set_text(line.get_label())
     picture = io.BytesIO()
     figure.savefig(picture, format=Path(path).suffix[1:].lower())
     write_whole(path, picture.getvalue())

@@ -181,7 +181,9 @@ def test_the_pixels_are_opencvs(suffix, height):
 
 
 def test_an_animation_read_as_an_image_says_so(tmp_path):
-    Image.fromarray(RGB).save(tmp_path / "a.gif", append_images=[Image.fromarray(BGR)])
+    Image.fromarray(RGB).save(
+        tmp_path / "a.gif", save_all=True, append_images=[Image.fromarray(BGR)]
+    )
     with pytest.warns(UserWarning, match="a.gif is an animation"):
         assert_looks_like(read_image(tmp_path / "a.gif"), BGR)
 
