@@ -9,7 +9,7 @@ JOBS ?= 2
 LABELS := work_dirs/accurate_da/labels/merl_profiles.npz
 MORE_LABELS := work_dirs/accurate_taught/labels/closed_eyes.npz
 
-.PHONY: install test test-gpu lint demo fast accurate teacher open
+.PHONY: install test test-slow test-all test-gpu lint demo fast accurate teacher open
 
 install: .venv/installed
 
@@ -21,8 +21,17 @@ install: .venv/installed
 		echo "OpenCV needs libGL. On Debian or Ubuntu: apt-get install libgl1 libglib2.0-0"; exit 1; }
 	touch $@
 
+# Two workers with a thread each. A file stays with one worker, so its fixtures are made once.
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
+
 test: install
-	$(BIN)/pytest
+	$(PYTEST) -m "not slow"
+
+test-slow: install
+	$(PYTEST) -m slow
+
+test-all: install
+	$(PYTEST)
 
 # It fails without a GPU, since nothing has then been checked.
 test-gpu: install

@@ -12,7 +12,12 @@ SETS += ("groups", "no_people", "videos")
 NO_DATA = "the real faces are in neither data/ nor ../shared/faces"
 
 
+def is_worker(config):
+    return hasattr(config, "workerinput")
+
+
 def skipped_for_want_of_data(config):
+    """Under pytest-xdist, the controller's reporter has heard from every worker."""
     reporter = config.pluginmanager.get_plugin("terminalreporter")
     return sum(NO_DATA in str(report.longrepr) for report in reporter.stats.get("skipped", ()))
 
@@ -25,12 +30,16 @@ def pytest_collection_modifyitems(items):
 
 
 def pytest_sessionfinish(session):
+    if is_worker(session.config):
+        return
     if os.environ.get("MMDVLN_REQUIRE_DATA") and skipped_for_want_of_data(session.config):
         session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
 
 
 def pytest_unconfigure(config):
     """After pytest's own last line."""
+    if is_worker(config):
+        return
     count = skipped_for_want_of_data(config)
     verdict = ", which fails CI" if count and os.environ.get("MMDVLN_REQUIRE_DATA") else ""
     print(f"{count} tests were skipped for want of data{verdict}" + f": {NO_DATA}" * bool(count))
