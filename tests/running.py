@@ -1,11 +1,20 @@
 """Short runs of the committed configs, on drawn faces."""
 
+import contextlib
+import io
+import runpy
+import sys
 from pathlib import Path
+from unittest import mock
 
+import mmengine.config.config
 import torch
 
 import mmdvln.plugin  # noqa: F401
 from mmdvln.engine.launch import load_config
+
+# MMEngine has yapf lay out its config five times in a run, which is most of a short one's time.
+mmengine.config.config.FormatCode = lambda text, **options: (text, False)
 
 CONFIGS = Path(__file__).parents[1] / "configs" / "dvln"
 QUICK = {
@@ -20,6 +29,19 @@ def quick(name, work_dir, **options):
     """A config with a schedule of a few steps. In option names, ``__`` stands for a dot."""
     options = {key.replace("__", "."): value for key, value in options.items()}
     return load_config(CONFIGS / f"{name}.py", {**QUICK, **options}, work_dir)
+
+
+def run_script(script, *arguments):
+    """Run a script in this process, which has imported MMPose already. Returns what it printed."""
+    argv, printed = [str(word) for word in (script, *arguments)], io.StringIO()
+    # MMPose's scripts set LOCAL_RANK.
+    with mock.patch.object(sys, "argv", argv), mock.patch.dict("os.environ"):
+        try:
+            with contextlib.redirect_stdout(printed):
+                runpy.run_path(argv[0], run_name="__main__")
+        except SystemExit as stop:
+            assert not stop.code, printed.getvalue()
+    return printed.getvalue()
 
 
 def weights(runner):

@@ -36,6 +36,7 @@ def test_a_config_builds_without_data_and_its_sizes_agree(name, tmp_path, monkey
 
 
 @pytest.mark.parametrize("name", ["da_300w_sfl_resnet18", "da_300w_sfl_mobilenetv2"])
+@pytest.mark.slow
 def test_other_backbones_train_and_test(name, drawn, tmp_path, monkeypatch):
     monkeypatch.chdir(drawn)
     config = quick(name, tmp_path, model__backbone__init_cfg=None, **LEARNING)
@@ -65,6 +66,7 @@ def with_menpo(drawn, tmp_path_factory):
         ["da_b_menpo_pfl_left", "cd_b_menpo_pfl"],
     ],
 )
+@pytest.mark.slow
 def test_table_1s_menpo_settings_train_and_test(steps, with_menpo, monkeypatch):
     monkeypatch.chdir(with_menpo)
     for name in steps:
@@ -88,6 +90,7 @@ def test_one_network_learns_four_real_markups(real_data, tmp_path, monkeypatch):
     (tmp_path / "data").symlink_to(real_data)
     monkeypatch.chdir(tmp_path)
     options = dict(train_cfg__max_iters=200, train_dataloader__batch_size=24)
+    options.update(codec__input_size=(48, 48))
     config = quick("cpu/tiny_multi", None, **options)
     train(config)
     figures = evaluate(config, split="val")

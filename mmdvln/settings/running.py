@@ -14,15 +14,16 @@ from mmengine.logging import MessageHub
 from mmdvln.settings.checks import check_config, refuse, unapplied_settings
 from mmdvln.settings.tree import parse_saved_config, uses_ours
 
-_checked: set[str] = set()
+_checked: str | None = None
 
 
 def check_run() -> None:
     """Check the current runner's config, once. Outside a run this does nothing."""
-    hub = MessageHub.get_current_instance()
-    if hub.instance_name in _checked or not (text := hub.get_info("cfg")):
+    global _checked
+    text = MessageHub.get_current_instance().get_info("cfg")
+    if not text or text is _checked:  # Each run shares a string of its own, even if it is equal.
         return
-    _checked.add(hub.instance_name)
+    _checked = text
     check_config(Config(parse_saved_config(text)))
 
 

@@ -8,13 +8,13 @@ from mmdvln.datasets import (
     CropFace,
     DegradeFace,
     FaceDataset,
-    FlipStandardizeTransform,
     JitterBox,
     LoadFace,
     PackFace,
     RandomCropFace,
     RandomMirror,
 )
+from mmdvln.dvln import FlipStandardizeTransform
 from mmdvln.markups import Markup
 from tests.datasets.spots import find_spot, spot
 

@@ -15,6 +15,8 @@ from mmdvln.engine.launch import evaluate
 from mmdvln.scoring.errors_file import read_errors
 from tests.running import CONFIGS, QUICK, quick, same
 
+pytestmark = pytest.mark.slow
+
 ROOT = CONFIGS.parents[1]
 TIMEOUT = 600
 ENV = {"OMP_NUM_THREADS": "1", "GLOO_SOCKET_IFNAME": "lo", "PYTHONPATH": str(ROOT)}
@@ -91,7 +93,7 @@ def test_evaluation_counts_each_face_once(ranks, drawn, monkeypatch):
 
 def test_two_nodes_resume_after_one_is_killed(start, tmp_path):
     options = {**QUICK, "train_cfg.max_iters": 60, "default_hooks.checkpoint.interval": 5}
-    options |= {"train_cfg.val_interval": 20, "log_level": "ERROR"}
+    options |= {"train_cfg.val_interval": 20, "log_level": "ERROR", "codec.input_size": "32,32"}
 
     def two_nodes(name):
         launch = ["-m", "torch.distributed.run", "--nnodes=2", "--nproc-per-node=1"]

@@ -28,6 +28,7 @@ def eventful(folder, steps=STEPS):
     """Two sets, dropout, one of MMPose's random transforms, a worker, and averaged weights."""
     config = quick("da_300w_sfl", folder, train_cfg__max_iters=steps, train_cfg__val_interval=50)
     config.model.backbone = dict(type="FaceVGG", channels=(8, 8, 8, 8, 8), fc_channels=(32,))
+    config.codec.input_size = (32, 32)
     config.model.neck = dict(type="Dropout", p=0.2)
     config.train_dataloader.dataset.pipeline.insert(-1, dict(type="PhotometricDistortion"))
     config.train_dataloader.num_workers = 1
@@ -57,6 +58,7 @@ def step_saved(folder):
     return int(Path(pointer.read_text()).stem.removeprefix("iter_")) if pointer.exists() else 0
 
 
+@pytest.mark.slow
 def test_twenty_kills_lose_nothing(drawn, tmp_path):
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(["mmdvln.plugin", __name__])

@@ -14,11 +14,13 @@ from mmdvln.scoring.measures import face_errors
 from tests.running import quick
 
 TWO_SETS = dict(
+    codec__input_size=(64, 64),
     model__head__markups=["ibug68", "lapa106"],
     train_dataloader__dataset__datasets=[dict(data_root="data/300w"), dict(data_root="data/sfl")],
 )
 
 
+@pytest.mark.slow
 def test_a_teachers_labels_follow_the_face_into_a_students_batch(drawn, tmp_path, monkeypatch):
     monkeypatch.chdir(drawn)
     config = quick("cpu/tiny_300w", tmp_path, train_cfg__max_iters=200, **TWO_SETS)
@@ -41,10 +43,12 @@ def test_a_teachers_labels_follow_the_face_into_a_students_batch(drawn, tmp_path
     assert own.weights.all() and not doubted.weights.any()
 
 
+@pytest.mark.slow
 def test_a_grey_teacher_labels_its_own_crops(drawn, tmp_path, monkeypatch):
     monkeypatch.chdir(drawn)
     grey = dict(mean=[114.0], std=[57.0], bgr_to_rgb=False)
     options = dict(model__data_preprocessor=grey, model__backbone__in_channels=1, padding=1.9)
+    options.update(codec__input_size=(64, 64))
     config = quick("cpu/tiny_300w", tmp_path, train_cfg__max_iters=100, **options)
     train(config)
     teach(config, None, tmp_path, tolerance=1)
@@ -56,7 +60,7 @@ def test_a_grey_teacher_labels_its_own_crops(drawn, tmp_path, monkeypatch):
 
 def test_a_teacher_labels_in_the_precision_that_its_config_asks_for(drawn, tmp_path, monkeypatch):
     monkeypatch.chdir(drawn)
-    config = quick("cpu/tiny_300w", tmp_path)
+    config = quick("cpu/tiny_300w", tmp_path, codec__input_size=(32, 32))
     train(config)
     keys, found = FaceDataset("data/300w").keys, []
     for bf16 in (False, True):
@@ -76,6 +80,7 @@ def test_two_teachers_label_a_students_set_and_take_its_pupils(drawn, tmp_path, 
 
     def labels(seed, folder, **options):
         markups = dict(model__head__markups=["ibug68", "wflw98"], randomness__seed=seed)
+        markups.update(codec__input_size=(32, 32))
         config = quick("cpu/tiny_300w", tmp_path / str(seed), **markups)
         train(config, "auto")
         teach(config, None, tmp_path / folder, 1, student=student, views=2, **options)

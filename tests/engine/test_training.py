@@ -25,6 +25,7 @@ def test_a_resumed_run_ends_with_the_same_weights(tmp_path, name):
     assert same(weights(whole), weights(resumed))
 
 
+@pytest.mark.slow
 def test_the_seed_decides_a_run_and_the_workers_do_not(tmp_path):
     plain, workers, reseeded = (
         weights(train(quick("cpu/tiny_300w", tmp_path / str(i), **options)))
@@ -67,8 +68,9 @@ def test_a_diverging_run_stops_before_it_saves(tmp_path):
     assert not list(tmp_path.glob("*.pth"))
 
 
+@pytest.mark.slow
 def test_a_short_run_beats_the_mean_shape(tmp_path):
-    config = quick("cpu/tiny_300w", tmp_path, train_cfg__max_iters=150)
+    config = quick("cpu/tiny_300w", tmp_path, train_cfg__max_iters=150, codec__input_size=(48, 48))
     train(config)
     figures = evaluate(config)
     assert figures["300w/box_diagonal"] < 0.6 * figures["300w/mean_shape_box_diagonal"]

@@ -1,8 +1,6 @@
 """Drawn faces where MMPose's configs look for their data, and those configs made small."""
 
 import json
-import subprocess
-import sys
 from pathlib import Path
 
 import cv2
@@ -18,6 +16,7 @@ from mmdvln.datasets.synthetic_head import IMAGE_SIZE, draw_face
 from mmdvln.engine.launch import load_config
 from mmdvln.geometry import tight_box
 from mmdvln.settings.named import apply_settings
+from tests.running import run_script
 
 EXAMPLES = Path(__file__).parents[2] / "configs" / "host"
 HOST_TOOLS = Path(mmpose.__file__).parent / ".mim" / "tools"
@@ -120,9 +119,9 @@ def _shrink_head(config, size):
 
 def by_host_scripts(path):
     """Train, validate and test with MMPose's scripts. Returns the figures and the checkpoint."""
-    _run(HOST_TOOLS / "train.py", path)
+    run_script(HOST_TOOLS / "train.py", path)
     (best,) = path.parent.glob("best_*.pth")  # which validation chose
-    _run(HOST_TOOLS / "test.py", path, best, "--out", path.parent / "figures.json")
+    run_script(HOST_TOOLS / "test.py", path, best, "--out", path.parent / "figures.json")
     return json.loads((path.parent / "figures.json").read_text()), best
 
 
@@ -133,8 +132,3 @@ def in_process(path, **options):
     runner = Runner.from_cfg(config)
     runner.train()
     return runner
-
-
-def _run(*arguments):
-    done = subprocess.run([sys.executable, *arguments], capture_output=True, text=True, timeout=900)
-    assert done.returncode == 0, done.stderr

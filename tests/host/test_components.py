@@ -89,6 +89,7 @@ def test_stock_combined_dataset_and_evaluator_serve_where_nothing_is_flipped(tmp
 
 
 @pytest.mark.parametrize("base", [HEATMAP, SIMCC], ids=["heatmap", "simcc"])
+@pytest.mark.slow
 def test_a_host_head_learns_two_markups(base, tmp_path):
     path = small(base, tmp_path, WRAPPED + TWO_SETS, epochs=12)
     before = Runner.from_cfg(Config.fromfile(path)).test()
@@ -119,6 +120,7 @@ def test_a_plain_checkpoint_starts_the_first_markup_and_lambda_scales_its_loss(t
 @pytest.mark.parametrize(
     "base", [REGRESSION, HEATMAP, SIMCC], ids=["regression", "heatmap", "simcc"]
 )
+@pytest.mark.slow
 def test_an_arbiter_wraps_a_host_model(base, tmp_path):
     one_sided = in_process(small(base, tmp_path / "da", TURNED.format(side="left"), epochs=15))
     alone = one_sided.test()["NME"]

@@ -66,6 +66,7 @@ def test_the_sampler_gives_five_faces_a_quarter_of_every_batch(tmp_path):
         assert Counter(Path(image).parts[1] for image in batch) == {"wflw": 12, "mine": 4}
 
 
+@pytest.mark.slow
 def test_one_regression_network_learns_two_markups_and_exports(tmp_path, capsys):
     path = small(EXAMPLES / "multi_markup_regression.py", tmp_path, epochs=15)
     figures, best = by_host_scripts(path)
@@ -83,6 +84,7 @@ def test_one_regression_network_learns_two_markups_and_exports(tmp_path, capsys)
         assert np.mean(errors) == pytest.approx(figures[f"{SETS[index][0]}/NME"], rel=0.1)
 
 
+@pytest.mark.slow
 def test_one_heatmap_network_learns_two_bodies_and_exports(tmp_path):
     path = small(EXAMPLES / "multi_markup_body.py", tmp_path, epochs=32, size=(48, 64))
     figures, best = by_host_scripts(path)
@@ -102,11 +104,13 @@ def test_one_heatmap_network_learns_two_bodies_and_exports(tmp_path):
     assert maps.shape == (5, 17, 16, 12)
 
 
+@pytest.mark.slow
 def test_a_decision_head_alone_learns_the_side(tmp_path):
     figures, _ = by_host_scripts(small(EXAMPLES / "decision_head.py", tmp_path, epochs=10))
     assert figures["wflw/side_accuracy"] > 0.9
 
 
+@pytest.mark.slow
 def test_a_standardized_network_knows_one_side_and_its_arbiter_both(tmp_path):
     path = small(EXAMPLES / "flip_standardize.py", tmp_path / "da", epochs=20)
     _, da_net = by_host_scripts(path)

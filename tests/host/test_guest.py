@@ -42,6 +42,7 @@ def test_mmcv_lite_is_not_taken_for_the_full_mmcv():
             DeformConv2d(1, 1, 1)(torch.zeros(1, 1, 2, 2), torch.zeros(1, 2, 2, 2))
 
 
+@pytest.mark.slow
 def test_none_of_our_code_runs_as_python_starts():
     script = "import sys; print([m for m in sys.modules if 'mmdvln' in m and 'editable' not in m])"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"

@@ -47,6 +47,7 @@ _base_.test_dataloader.dataset.pipeline[1].update(size=64)
     assert FaceRunner.from_cfg(child(tmp_path, text)).model.input_size == 64
 
 
+@pytest.mark.slow
 def test_a_tall_input_learns_and_decodes(tmp_path):
     options = dict(codec__input_size=(48, 80), train_cfg__max_iters=150, augment__cover=0.2)
     config = quick("cpu/tiny_300w", tmp_path, **options, augment__noise=0.2, augment__blur=0.2)

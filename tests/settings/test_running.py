@@ -38,7 +38,7 @@ def lines_of(refusal):
 )
 def test_the_lines_do_what_our_scripts_do(setting, drawn, tmp_path, monkeypatch):
     monkeypatch.chdir(drawn)
-    mine = written(tmp_path, "mine.py", TINY, setting)
+    mine = written(tmp_path, "mine.py", TINY, f"{setting}\ntrain_cfg = dict(max_iters=1)")
     with pytest.raises(ValueError, match="did not take effect") as refusal:
         Runner.from_cfg(Config.fromfile(mine)).train()
     assert not list(tmp_path.glob("*.pth"))
