@@ -2,11 +2,8 @@
 _base_ = "mmpose::body_2d_keypoint/topdown_heatmap/coco/td-hm_res50_8xb64-210e_coco-256x192.py"
 custom_imports = dict(imports=["mmdvln.plugin"])
 
-model = dict(
-    head=dict(
-        _delete_=True, type="MultiMarkupHead", head=_base_.model.head, markups=["coco", "aic"]
-    )
-)
+head = dict(type="MultiMarkupHead", head=_base_.model.head, markups=["coco", "aic"])
+model = dict(head=dict(head, _delete_=True))
 
 coco = dict(_base_.train_dataloader.dataset, pipeline=[])
 aic = dict(

@@ -118,6 +118,7 @@ def test_inference_through_the_arbiter_is_right_facing_either_way(drawn, tmp_pat
 @pytest.mark.parametrize("tools", [HOST, OURS], ids=["host", "ours"])
 def test_train_takes_the_hosts_flags(tools, drawn, tmp_path):
     options = [f"{key}={value}" for key, value in QUICK.items()]
+    options.append(f"visualizer.name={tmp_path.name}")  # MMEngine reuses one of the same name
     flags = ["--auto-scale-lr", "--show-dir", "shown", "--work-dir", tmp_path]
     flags += ["--amp"] * (tools == OURS or torch.cuda.is_available())
     log = run_script(tools / "train.py", CONFIG, *flags, "--cfg-options", *options)
@@ -131,6 +132,7 @@ def test_train_takes_the_hosts_flags(tools, drawn, tmp_path):
 def test_test_takes_the_hosts_flags(tools, drawn, work, tmp_path):
     flags = ["--show-dir", "shown", "--badcase", "--dump", tmp_path / "all.pkl"]
     flags += ["--work-dir", tmp_path, "--cfg-options", "default_hooks.badcase.badcase_thr=8"]
+    flags.append(f"visualizer.name={tmp_path.name}")
     run_script(tools / "test.py", CONFIG, work / "iter_4.pth", *flags)
     bad = set()
     for sample in (samples := pickle.loads((tmp_path / "all.pkl").read_bytes())):
