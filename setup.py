@@ -48,6 +48,10 @@ TRAIN = [
 ]
 DEPLOY = ["mmdeploy==1.3.1", "onnx>=1.17", "ml_dtypes"]
 DEV = ["pytest", "pytest-xdist", "hypothesis", "ruff", "mypy", "import-linter", "build", "psutil"]
+DEV += [  # for MMDeploy's SDK and its OpenVINO backend, which have no wheels for a later Python
+    f"{name}; python_version < '3.12'"
+    for name in ("mmdeploy-runtime==1.3.1", "openvino-dev==2023.3.0")
+]
 DEV += ["selenium"]  # drives Chromium over the report of `mmdvln inspect`
 
 

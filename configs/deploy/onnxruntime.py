@@ -1,4 +1,5 @@
-# A DA-Net for ONNX Runtime, at any batch size.
+# Any of our models for ONNX Runtime, at any batch size.
+custom_imports = dict(imports=["mmdvln.plugin"])  # first, so that a model config can say mmdvln::
 codebase_config = dict(type="mmpose", task="PoseDetection", module=["mmdvln.deploy.rewriters"])
 backend_config = dict(type="onnxruntime")
 onnx_config = dict(

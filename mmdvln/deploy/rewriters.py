@@ -1,4 +1,4 @@
-"""What MMDeploy swaps in while it exports. The deploy configs name this module.
+"""What MMDeploy swaps in while it exports. Our task imports this, as do our deploy configs.
 
 On a small network each operator's overhead counts, so the heads are traced in leaner forms. They
 compute the same thing, which every export checks.
@@ -6,23 +6,39 @@ compute the same thing, which every export checks.
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Sequence
 from typing import Any
 
 import torch
 from mmdeploy.core import FUNCTION_REWRITER
+from mmpose.models import TopdownPoseEstimator
 from torch import Tensor, nn
 from torch.nn import functional
 
+from mmdvln.deploy.outputs import road_outputs
 from mmdvln.dvln import CandidateDecisionHead, MultiMarkupRegressionHead
 from mmdvln.models.heads.readouts import _OFFSET_SCALE, read_spatial
 from mmdvln.models.heads.whole_face import WholeFace
 
 
 @FUNCTION_REWRITER.register_rewriter("torch.onnx.export")
-def export_by_tracing(*args: Any, **kwargs: Any) -> Any:
+def export_by_tracing(model: nn.Module, *args: Any, **kwargs: Any) -> Any:
     """MMDeploy 1.3 is written for the tracing exporter, which is no longer torch's default."""
-    return FUNCTION_REWRITER.get_context().origin_func(*args, **{**kwargs, "dynamo": False})
+    context = FUNCTION_REWRITER.get_context()
+    modules = context.cfg.get("codebase_config", {}).get("module", ())
+    asked = hasattr(model, "road") or __name__ in modules
+    if asked and "dynamo" in inspect.signature(context.origin_func).parameters:
+        kwargs["dynamo"] = False
+    return context.origin_func(model, *args, **kwargs)
+
+
+@FUNCTION_REWRITER.register_rewriter("mmpose.models.TopdownPoseEstimator.forward")
+def give_road_outputs(self: TopdownPoseEstimator, inputs: Tensor, *args: Any, **kwargs: Any) -> Any:
+    """Our task gives our models a ``road``. Any other is traced as MMDeploy traces it."""
+    if hasattr(self, "road"):
+        return road_outputs(self, inputs, self.road)
+    return super(TopdownPoseEstimator, self).forward(inputs, *args, **kwargs)
 
 
 @FUNCTION_REWRITER.register_rewriter("mmdvln.dvln.MultiMarkupRegressionHead.forward")
