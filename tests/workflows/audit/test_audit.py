@@ -1,6 +1,5 @@
 import shutil
 from dataclasses import replace
-from itertools import groupby
 
 import numpy as np
 import pytest
@@ -28,8 +27,9 @@ def test_planted_faults_are_named_worst_first(w300, tmp_path, markup):
     found = inspect_sets(open_sets([tmp_path], markup), Probe("accurate"))[1]
     named = {(one.face.image.stem, one.kind) for one in found}
     assert len(faults) == 15 and named == set(faults.items())
-    kinds = [findings.EXIF, findings.SWAPPED, findings.REVERSED, findings.LEAK]
-    assert [kind for kind, _ in groupby(one.kind for one in found)] == kinds
+    kinds, severities = [one.kind for one in found], [one.severity for one in found]
+    assert severities == sorted(severities, reverse=True)
+    assert kinds[:4] == [findings.EXIF] * 4 and kinds[-3:] == [findings.LEAK] * 3
 
 
 @pytest.mark.parametrize("shift", [-1, 0, 1])
