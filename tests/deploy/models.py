@@ -22,7 +22,10 @@ BACKBONES = {
     "resnet18": dict(type="ResNet", depth=18, base_channels=16, stem_channels=16),
     "mobilenetv2": dict(type="MobileNetV2", widen_factor=0.25),
 }
+# Tracing costs by the layer, so whatever is not about a backbone takes this one.
+_SMALLEST = dict(tiny=dict(type="TinyResNet", channels=(8, 8, 16, 16), blocks=(0, 0, 1)))
 _STRIDE_8_UP = {
+    "tiny": {},
     "vgg": {},
     "resnet18": dict(out_indices=(1, 2, 3)),
     "mobilenetv2": dict(out_indices=(2, 4, 6)),
@@ -38,10 +41,10 @@ def photo():
     return np.hstack(images), (corners + shifts).astype(np.float32)
 
 
-def da_net(folder, backbone="vgg", readout="linear"):
+def da_net(folder, backbone="tiny", readout="linear"):
     """A DA-Net of three markups, validated on the drawn 300-W."""
     config = quick("da_300w", folder)
-    config.model.backbone = BACKBONES[backbone]
+    config.model.backbone = (BACKBONES | _SMALLEST)[backbone]
     config.model.head.update(markups=MARKUPS, readout=readout, mirror_offsets=True)
     if readout == "spatial":
         config.model.backbone.update(_STRIDE_8_UP[backbone])
@@ -49,13 +52,13 @@ def da_net(folder, backbone="vgg", readout="linear"):
     return config
 
 
-def arbiter(folder, backbone="vgg", readout="linear", own_backbone=True, **options):
+def arbiter(folder, backbone="tiny", readout="linear", own_backbone=True, **options):
     """The same behind a decision, which by default serves the profiles alone."""
     config = da_net(folder, backbone, readout)
     config.model.update(
         type="FlipArbiter",
         decision=dict(type="CandidateDecisionHead", hidden_channels=0 if own_backbone else 8),
-        decision_backbone=BACKBONES[backbone] if own_backbone else None,
+        decision_backbone=(BACKBONES | _SMALLEST)[backbone] if own_backbone else None,
         standardized=["menpo39"],
     )
     config.model.update(options)

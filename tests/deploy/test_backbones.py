@@ -1,4 +1,4 @@
-"""Backbones from beyond our own train and export."""
+"""Backbones from beyond our own train and export, and so do the shipped weights."""
 
 import numpy as np
 import pytest
@@ -20,6 +20,7 @@ SET = dict(train_dataloader__dataset__datasets=[dict(data_root="data/pfl")])
 SET.update(val_dataloader=None, val_cfg=None, val_evaluator=None)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "backbone",
     [

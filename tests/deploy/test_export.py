@@ -51,8 +51,8 @@ def test_a_da_net_gives_all_its_markups_at_any_batch_size(backbone, readout, tmp
     ("backbone", "readout", "options"),
     [
         ("vgg", "linear", dict(test_cfg=dict(form="three_pass"))),
-        ("resnet18", "spatial", dict(own_backbone=False)),
-        ("mobilenetv2", "linear", dict(standardized=None)),  # decides first, for every markup
+        ("tiny", "spatial", dict(own_backbone=False)),
+        ("tiny", "linear", dict(standardized=None)),  # decides first, for every markup
     ],
 )
 def test_the_whole_arbiter_is_in_the_graph(backbone, readout, options, tmp_path):
@@ -63,8 +63,8 @@ def test_the_whole_arbiter_is_in_the_graph(backbone, readout, options, tmp_path)
 
 @pytest.mark.parametrize("make", [da_net, arbiter])
 def test_flip_test_is_in_the_graph(make, tmp_path):
-    plain = assert_agrees(make(tmp_path, "resnet18", "spatial"), tmp_path, MARKUPS)
-    config = make(tmp_path, "resnet18", "spatial")
+    plain = assert_agrees(make(tmp_path, "tiny", "spatial"), tmp_path, MARKUPS)
+    config = make(tmp_path, "tiny", "spatial")
     config.model.test_cfg.flip_test = True
     averaged = assert_agrees(config, tmp_path)
     # The last markup is the arbiter's one-sided one, which is chosen and not averaged.
@@ -73,7 +73,7 @@ def test_flip_test_is_in_the_graph(make, tmp_path):
 
 @pytest.mark.parametrize(("markup", "offsets"), [("menpo39", 0), ("menpo39", 1), ("ibug68", 1)])
 def test_a_one_pass_arbiter_leaves_the_mirroring_to_the_runtime(markup, offsets, tmp_path):
-    config = arbiter(tmp_path, "vgg", "spatial", own_backbone=False, standardized=[markup])
+    config = arbiter(tmp_path, "tiny", "spatial", own_backbone=False, standardized=[markup])
     config.model.head.mirror_offsets = bool(offsets)
     assert mirrored(assert_agrees(config, tmp_path, one_pass=True)) == 3
     assert Landmarker(tmp_path / "model.onnx").info.decision == "caller"
@@ -81,7 +81,7 @@ def test_a_one_pass_arbiter_leaves_the_mirroring_to_the_runtime(markup, offsets,
 
 @pytest.mark.parametrize("size", [(32, 64), (64, 32)])
 def test_an_input_need_not_be_square(size, tmp_path):
-    config = arbiter(tmp_path, "resnet18", "spatial", own_backbone=False)
+    config = arbiter(tmp_path, "tiny", "spatial", own_backbone=False)
     config.codec.input_size = size
     apply_settings(config, ["input_size"])
     assert mirrored(assert_agrees(config, tmp_path, one_pass=size[0] > size[1])) == 3

@@ -10,7 +10,7 @@ from tests.deploy.models import MARKUPS, arbiter, photo, untrained
 
 @pytest.mark.parametrize("one_pass", [False, True])
 def test_an_arbiter_exports_depth_and_quality(one_pass, tmp_path):
-    config = arbiter(tmp_path, "resnet18", "spatial", False, test_cfg=dict(flip_test=True))
+    config = arbiter(tmp_path, "tiny", "spatial", False, test_cfg=dict(flip_test=True))
     config.model.head.update(depth=["lapa106"], quality=True)
     export(config, untrained(config), tmp_path / "a.onnx", one_pass=one_pass)  # checks parity
     find = Landmarker(tmp_path / "a.onnx")

@@ -75,13 +75,15 @@ def test_the_reported_cost_is_that_of_the_validation_faces(exported):
     assert report.errors == {"ibug68": pytest.approx(measured, rel=1e-5)}
 
 
-@pytest.mark.parametrize("backbone", BACKBONES)
+@pytest.mark.parametrize("backbone", [*BACKBONES, "tiny"])
 def test_every_convolution_runs_in_integers_that_cannot_saturate(backbone, tmp_path):
-    config = arbiter(tmp_path, backbone, "spatial", own_backbone=backbone == "vgg")
-    config.train_dataloader.dataset.indices = 8
-    export(config, untrained(config), tmp_path / "m.onnx", int8=True)
+    """The smallest is traced whole, where a trunk's second pass has other names than its first."""
+    whole = backbone == "tiny"
+    config = arbiter(tmp_path, backbone, "spatial", own_backbone=whole)
+    config.train_dataloader.dataset.indices, config.val_dataloader = 8, None
+    export(config, untrained(config), tmp_path / "m.onnx", int8=True, one_pass=not whole)
     layers = list(convolution_weights(tmp_path / "m.onnx"))
-    assert len(layers) > 30
+    assert len(layers) > 10
     for weights, scales in layers:
         assert weights.dtype == np.int8
         assert scales.shape == weights.shape[:1]
