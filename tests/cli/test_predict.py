@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import av
 import cv2
 import numpy as np
 import pytest
@@ -331,8 +332,10 @@ def test_a_stream_is_named_without_its_password_and_drawn_with_its_sound(predict
 
 
 def test_ffmpeg_says_nothing_of_its_own(dot_model, discs, tmp_path, capfd):
-    path = film(tmp_path / "cut.mts")
-    path.write_bytes(path.read_bytes()[:5000])
+    path = film(tmp_path / "cut.mts", codec="mpeg2video", tiles=6)
+    with av.open(str(path)) as clip:
+        torn = max([one for one in clip.demux() if one.pos][20:], key=lambda one: one.size)
+    path.write_bytes(path.read_bytes()[: torn.pos + torn.size // 2])
     arguments = ["--model", str(dot_model), "-q", "--draw", str(tmp_path / "o.mp4")]
     assert main(["predict", str(path), *arguments]) == 1
     (line,) = capfd.readouterr().err.splitlines()

@@ -98,7 +98,7 @@ class Probe:
             rows = np.concatenate([self.info.rows(name) for name in names])
             matrices = [cropper.matrix(place) for place in places]
             found, scores, *_ = self.model.run([cropper.cut(image, m) for m in matrices], rows)
-            pairs = zip(found * np.float32(cropper.size), matrices, strict=True)
+            pairs = zip(found * np.array(cropper.size, np.float32), matrices, strict=True)
             return np.array([geometry.transform(*pair) for pair in pairs]), scores
         points, scored = [], []
         for name in names:  # A locator mirrors the faces that a one-sided markup cannot take.
