@@ -131,7 +131,8 @@ class _OpenCV:
         try:
             if cv2.__version__.startswith("4.8."):  # It takes only a path.
                 model = str(path), ""
-            self._network = cv2.FaceDetectorYN.create(*model, (64, 64), LOWEST_SCORE, 0.45)
+            arguments: Any = *model, (64, 64), LOWEST_SCORE, 0.45
+            self._network = cv2.FaceDetectorYN.create(*arguments)
             self(np.zeros((64, 64, 3), np.uint8))
         except cv2.error as error:
             raise ValueError(f"{path}: not a YuNet model that OpenCV can run ({error})") from error
