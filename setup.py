@@ -30,7 +30,7 @@ RUNTIME = [
     f"yuface==2023.5.1; {HAS_YUFACE}",
     f"{HUB}; {LACKS_YUFACE}",
 ]
-VIDEO = ["av>=17"]
+VIDEO = ["av>=17"]  # 16 reads BT.709 and full-range video in the wrong colours
 HEIC = ["pillow-heif>=0.13"]
 DATA = ["onnx>=1.14", "scipy>=1.10", "matplotlib>=3.6"]
 ALL = [*VIDEO, *HEIC, *DATA, HUB]

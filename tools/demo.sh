@@ -21,7 +21,20 @@ step "Drawing faces with 68, 106 and 39 points" \
 
 tested() {
     step "Testing $1" python "$tools/test.py" "$configs/$1.py" --out "$1.json" "${@:2}"
-    grep -E '"[^/]*/(box_diagonal|mean_shape_box_diagonal|side_accuracy)"' "$1.json"
+    python - "$1.json" <<'EOF'
+import json, sys
+
+figures = json.load(open(sys.argv[1]))
+names = [key.partition("/")[0] for key in figures if key.endswith("/mean_shape_box_diagonal")]
+for name in names:
+    error, guess = (figures[f"{name}/{key}box_diagonal"] for key in ("", "mean_shape_"))
+    print(f"   {name}: error {error:.4f}; the mean shape's is {guess:.4f}")
+    if not error < 0.75 * guess:
+        sys.exit(f"{sys.argv[1]}: the model has learned too little")
+for key in (key for key in figures if key.endswith("/side_accuracy")):
+    print(f"   {key}: {figures[key]:.3f}")
+sys.exit(None if names else f"{sys.argv[1]} holds no errors")
+EOF
     cp "work_dirs/$1/test_faces.jpg" "$1.jpg"
 }
 

@@ -13,7 +13,7 @@ import pickle
 from collections import Counter, OrderedDict
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -50,9 +50,9 @@ class _DataUnpickler(pickle._Unpickler):
         target = self.stack[-2]
         if not isinstance(target, OrderedDict | HistoryBuffer | np.ndarray | np.dtype):
             raise pickle.UnpicklingError(f"the state of a {type(target).__name__} cannot be set")
-        pickle._Unpickler.dispatch[pickle.BUILD[0]](self)
+        super().load_build()  # type: ignore[misc]
 
-    dispatch: Any = {**pickle._Unpickler.dispatch, pickle.BUILD[0]: _set_state}
+    dispatch: ClassVar[Any] = {**pickle._Unpickler.dispatch, pickle.BUILD[0]: _set_state}
 
 
 _DATA_PICKLE = SimpleNamespace(

@@ -127,7 +127,7 @@ class _OpenCV:
     def __init__(self, path: Path) -> None:
         self._lock = threading.Lock()  # The network keeps its input size and buffers.
         # From bytes, because OpenCV cannot open every path on Windows.
-        model: tuple[Any, ...] = "onnx", np.fromfile(path, np.uint8), np.empty(0, np.uint8)
+        model: Any = "onnx", np.fromfile(path, np.uint8), np.empty(0, np.uint8)
         try:
             if cv2.__version__.startswith("4.8."):  # It takes only a path.
                 model = str(path), ""
