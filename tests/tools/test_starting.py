@@ -7,12 +7,13 @@ import pytest
 
 from tests.conftest import ROOT
 
+# The fuzzer needs Atheris, and the overview takes no arguments: it would redraw the picture.
+LEFT_OUT = ("fuzz", "draw_overview")
 SCRIPTS = [
     path.relative_to(ROOT)
     for folder in ("tools", "benchmarks")
     for path in sorted((ROOT / folder).glob("*.py"))
-    # The fuzzer needs Atheris, and the overview takes no arguments: it would redraw the picture.
-    if "__name__ ==" in path.read_text(encoding="utf-8") and path.stem not in ("fuzz", "draw_overview")
+    if "__name__ ==" in path.read_text(encoding="utf-8") and path.stem not in LEFT_OUT
 ]
 
 
