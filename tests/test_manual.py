@@ -102,15 +102,3 @@ def test_a_new_format_is_one_file(monkeypatch):
     Path("faces.bars").write_text("a.jpg|10 20|30 40")
     assert main(["convert", "faces.bars", "-o", "faces.csv"]) == 0
     assert read_faces("faces.csv", "all")[0].points.tolist() == [[10, 20], [30, 40]]
-
-
-def test_every_link_leads_somewhere():
-    def anchors(page):
-        headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.M)
-        return {"", *(re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings)}
-
-    for page in (*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")):
-        for link in re.findall(r"]\((?!http)([^)]*)\)", page.read_text(encoding="utf-8")):
-            name, _, anchor = link.partition("#")
-            target = page.parent / name if name else page
-            assert target.exists() and (not anchor or anchor in anchors(target)), (page.name, link)

@@ -103,7 +103,7 @@ def config_entry(name: str, thing: Any, level: int) -> Iterator[str]:
     yield f"{'#' * level} {name}"
     yield from _paragraphs(doc)
     yield from (_markdown(example.description or "") for example in doc.examples)
-    yield "\n".join(_config_keys(name, thing, _parameters(thing)))
+    yield "\n".join(_config_keys(name, thing, _with_passed_on(_parameters(thing), doc)))
 
 
 def api_entry(path: str, members: tuple[str, ...]) -> Iterator[str]:
@@ -165,6 +165,17 @@ def _config_keys(name: str, thing: Any, parameters: list[inspect.Parameter]) -> 
             yield from _config_keys(name, function, keywords)
         elif parameter.name not in HOST_ARGUMENTS:
             yield _item(_spelled(parameter), described.get(parameter.name, ""))
+
+
+def _with_passed_on(parameters: list[inspect.Parameter], doc: Docstring) -> list[inspect.Parameter]:
+    """Before a final ``**kwargs``, add the keys that it takes and the docstring describes."""
+    if not parameters or parameters[-1].kind is not inspect.Parameter.VAR_KEYWORD:
+        return parameters
+    declared = {one.name for one in parameters}
+    names = [one.arg_name.lstrip("*") for one in doc.params if one.args[0] == "param"]
+    keyword = inspect.Parameter.KEYWORD_ONLY
+    passed_on = [inspect.Parameter(x, keyword, default=None) for x in names if x not in declared]
+    return [*parameters[:-1], *passed_on, parameters[-1]]
 
 
 def _arguments(function: Any) -> Iterator[str]:

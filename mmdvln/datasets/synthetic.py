@@ -37,7 +37,7 @@ _MENPO39 = (
 
 
 def draw_dataset(root: str | Path, faces: int = 1000, seed: int = 0) -> None:
-    """Draw three sets of faces under ``root``, replacing any that this function drew before.
+    """Draw ``300w``, ``sfl`` and ``pfl`` under ``root`` from ``seed``, replacing earlier drawings.
 
     ``300w`` has 68 points in 300-W's layout, ``sfl`` 106 in LaPa's, and ``pfl`` 39-point profiles
     that face either way.

@@ -24,6 +24,8 @@ class ConvMuon(torch.optim.AdamW):
     with ``match_rms_adamw``, updates are scaled so that AdamW's rate and decay carry over.
 
     Args:
+        lr: The learning rate.
+        betas: AdamW's.
         momentum: Nesterov momentum, for the convolutions.
         weight_decay: For the convolutions alone.
     """

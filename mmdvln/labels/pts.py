@@ -34,7 +34,7 @@ class Pts(NamedTuple):
 
 
 def read_pts(path: str | Path, *, signed: bool | None = None) -> Pts:
-    """Read a 1-based ``.pts`` file, text or binary, into 0-based points.
+    """Read the 1-based ``.pts`` file at ``path``, text or binary, into 0-based points.
 
     ``-1 -1`` or ``0 0`` is a point with no position. In MERL-RAV's convention any other negative
     pair is a covered point, at their absolute values. One negative number is always a point
@@ -59,10 +59,10 @@ def load_pts(path: Path, signed: bool | None) -> Pts:
 
 
 def write_pts(path: str | Path, points: ArrayLike, visible: ArrayLike | None = None) -> None:
-    """Write 0-based ``(K, 2)`` points as a 1-based text ``.pts`` file, to a thousandth of a pixel.
+    """Write 0-based ``points``, and which are ``visible``, to a 1-based ``.pts`` file at ``path``.
 
-    NaN points and covered ones are written in MERL-RAV's convention. It cannot mark a point left
-    of or above the image as covered, so such a point keeps its position only.
+    It keeps a thousandth of a pixel. NaN and covered points follow MERL-RAV's convention, which
+    cannot mark a point left of or above the image as covered; that keeps its position only.
     """
     try:
         content = format_pts(points, visible)

@@ -64,21 +64,19 @@ def read_faces(
     """Read one split of a dataset, in a stable order, without opening its images.
 
     Args:
-        root: The set's folder, or its label file. docs/label-files.md has the kinds.
-        split: ``train``, ``val``, ``test``, or ``all`` for every face. ``val`` is cut from the
-            training faces by person or photo, and neither holds a photo that ``test`` does.
-        layout: ``auto``, or a name that :func:`detect_layout` can return.
+        root: The set's folder, or its label file.
+        split: ``train``, ``val``, ``test``, or ``all``.
+        layout: ``auto``, or a layout's or label format's name.
         markup: By default the folder's ``markup.json``, else the publisher's markup, else an
             anonymous one such as ``custom106``, which cannot be mirrored.
         val_fraction: The share of people or photos held out for ``val``.
-        seed: Picks them. Datasets agree on a photo when both arguments are the same.
+        seed: The random seed of that cut.
         images: Where the images are, if not where the layout has them.
         ann_file: A label file, under ``root`` or anywhere, that holds the split asked for.
             For ``val`` it is read whole, unless it holds the training faces too.
         profile: In a set with both profile and semifrontal markups (Menpo), which kind to take
             when ``markup`` is not given. Other sets ignore it.
         tested_in: Other datasets, whose test photos are also kept out of ``train`` and ``val``.
-            LaPa, for one, trains on photos that 300-W tests on.
         skip_broken: Log broken faces and leave them out, in place of raising.
         problems: Add each broken face's file and cause to this list, in place of either.
         holds_both: Whether ``ann_file`` holds both ``train`` and ``val``. It is taken to if its

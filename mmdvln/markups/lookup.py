@@ -17,7 +17,7 @@ MAX_FILE_BYTES = 8 << 20
 
 
 def get_markup(spec: MarkupSpec) -> Markup:
-    """Return the markup for a built-in name, a ``.json`` file, its plain data, or itself."""
+    """The ``Markup`` for ``spec``: a built-in name, a ``.json`` file, a dict or a ``Markup``."""
     if isinstance(spec, Markup):
         return spec
     if isinstance(spec, Mapping):

@@ -52,7 +52,7 @@ class Markup:
         inner: The points inside the face's outline, without the inner mouth corners.
         five: Five groups whose means are the points of the usual recognition template: the
             image's left and right eye, the nose tip, the image's left and right mouth corner.
-        side_points: What :meth:`side` looks at.
+        side_points: The ``top``, ``bottom``, ``front`` and ``back`` groups that tell its side.
         triangles: A surface through the points. Each is clockwise on a face seen from the front.
     """
 

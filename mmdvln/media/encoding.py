@@ -33,10 +33,10 @@ _SOUND_SLACK = 0.04  # Seconds by which the sound may stray before a gap is fill
 
 
 class VideoWriter:
-    """Writes BGR frames of one size as H.264. An odd width or height grows by a pixel.
+    """Writes BGR frames of one size to ``path`` as H.264, at ``fps`` frames a second.
 
-    The file is made with the first frame, and is playable however the ``with`` block ends, if the
-    disk has room.
+    An odd width or height grows by a pixel. The file is playable however the ``with`` block ends,
+    if the disk has room.
 
     Args:
         source: A reader that has not been read yet. Its sound goes into the file as AAC.
@@ -60,7 +60,7 @@ class VideoWriter:
             source.sound, self._lead = deque(), source.lead
 
     def write(self, image: np.ndarray, time: float | None = None) -> None:
-        """Add a frame, at a time in seconds or else at the rate's next step."""
+        """Add ``image``, at ``time`` seconds or else at the rate's next step."""
         import av
 
         with self._working():

@@ -47,7 +47,7 @@ _STRIP_PIXELS = 1 << 19
 
 
 def read_image(path: str | Path) -> np.ndarray:
-    """Read an image, by its content, as an upright ``(H, W, 3)`` BGR ``uint8`` array.
+    """Read the image at ``path`` as an upright ``(H, W, 3)`` BGR ``uint8`` array.
 
     EXIF rotation is applied, alpha is dropped, and grey, palette, CMYK and 16-bit images are
     converted. A JPEG may have ``MAX_PIXELS`` pixels; other formats stop at Pillow's own limit,
@@ -135,7 +135,7 @@ def as_bgr(image: Any, channels: str = "bgr") -> np.ndarray:
 
 
 def write_image(path: str | Path, bgr: np.ndarray) -> None:
-    """Write an image in the format that its suffix names, whole or not at all."""
+    """Write the array ``bgr`` atomically, in the format that the suffix of ``path`` names."""
     suffix = Path(path).suffix.lower()
     if suffix not in IMAGE_SUFFIXES or not cv2.haveImageWriter(f"image{suffix}"):
         raise ValueError(f"{path}: cannot write this format; use .jpg, .png, .webp, .bmp or .tif")

@@ -57,7 +57,7 @@ def public_url(url: str) -> str:
 
 
 class VideoReader:
-    """The upright frames of a file, a URL, or the camera with that number. Use it in ``with``.
+    """The upright frames of ``source``: a file, a URL or a camera's number. Use it in ``with``.
 
     Args:
         timeout: For how many seconds a server may stay silent.

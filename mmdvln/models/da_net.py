@@ -34,6 +34,8 @@ class DANet(ChecksItsRun, TopdownPoseEstimator):
 
     Args:
         backbone: Any of MMPose's. A ``Pretrained`` ``init_cfg`` may name ``hf://owner/model``.
+        head: Any head's config.
+        neck: Any neck's config.
         train_cfg: ``bf16`` is true, false or ``auto``: mixed precision where the device has it.
         test_cfg: ``markup`` is what unlabelled faces get. ``flip_test`` is as in MMPose.
         **kwargs: As for ``TopdownPoseEstimator``.

@@ -15,7 +15,7 @@ from mmdvln.runtime.face import Face
 
 
 def draw_faces(image: Any, faces: Iterable[Face]) -> np.ndarray:
-    """A BGR copy of an image with the faces drawn: sure points green, doubtful ones red."""
+    """A BGR copy of ``image`` with ``faces`` drawn: high scores green, low ones red."""
     canvas = as_bgr(image).copy()
     for face in faces:
         x0, y0, x1, y1 = face.box

@@ -132,7 +132,7 @@ class Face:
         return self._query.outlines.measure_eyes(self._fit.points)
 
     def part(self, name: str) -> np.ndarray:
-        """The points of a part such as ``"left_eye"``, named from the subject's own side."""
+        """The points of the part ``name``, such as ``"left_eye"``, the subject's own left."""
         parts = self.definition.parts
         if name not in parts:
             choices = f"choose from {', '.join(parts)}" if parts else "it names no parts"
@@ -140,7 +140,7 @@ class Face:
         return self.points[list(parts[name])]
 
     def aligned(self, image: Any, size: int = 112) -> np.ndarray:
-        """Cut the face out as a square, fitted to the five-point template.
+        """Cut the face out as a square of ``size`` pixels, fitted to the five-point template.
 
         It is BGR, unless ``image`` is an RGB array.
         """
@@ -161,7 +161,7 @@ class Face:
         return geometry.crop(as_bgr(image), matrix, size)
 
     def crop(self, image: Any, margin: float = 0.25) -> np.ndarray:
-        """Cut out the square about the face, as far as the image goes, in the image's own pixels.
+        """Cut the square around the face out of ``image``, clipped to it and not resized.
 
         Args:
             margin: What to add on each side, as a share of the landmark box's longer side.

@@ -137,7 +137,7 @@ class Landmarker:
         *,
         return_exceptions: bool = False,
     ) -> list[Any]:
-        """Like a call for each image, with the faces of all their ``boxes`` run together.
+        """Like a call for each of ``images``, with one ``markup`` and ``refine``, but batched.
 
         Args:
             boxes: For each image, its boxes or ``None``. Those with boxes are in memory at once.

@@ -38,7 +38,7 @@ class Pose(NamedTuple):
 
     @classmethod
     def from_rotation(cls, rotation: np.ndarray) -> Pose:
-        """A 3x3 rotation as yaw, then pitch, then roll. Rotating the image changes roll alone."""
+        """A 3x3 ``rotation`` as yaw, then pitch, then roll. Image rotation changes only roll."""
         (_, ax, _), (_, ay, _), (zx, zy, zz) = rotation.tolist()
         return cls(
             math.degrees(math.atan2(zx, zz)),

@@ -153,7 +153,7 @@ class Tracker:
     def __call__(
         self, frame: Any, boxes: ArrayLike | None = None, *, time: float | None = None
     ) -> list[Face]:
-        """The faces in the next frame, in order of their ``id``.
+        """The faces in the next ``frame``, in order of their ``id``.
 
         Args:
             boxes: Rough ``(x0, y0, x1, y1)`` from a detector of your own, which take the place of

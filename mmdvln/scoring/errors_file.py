@@ -57,7 +57,7 @@ def write_errors(
 
 
 def read_errors(path: str | Path) -> dict[str, DatasetErrors]:
-    """Read the ``out_file`` of a ``LandmarkMetric``, or raise a ``ValueError`` that names it."""
+    """Read a ``LandmarkMetric``'s ``out_file`` from ``path``, as each dataset's errors by name."""
     try:
         data = json.loads(read_text(Path(path)))
         if not isinstance(data, dict) or data.get("format") != FORMAT:

@@ -44,11 +44,12 @@ def face_sizes(truth: ArrayLike, markup: Markup, norm: str) -> np.ndarray:
 def face_errors(
     predicted: ArrayLike, truth: ArrayLike, markup: Markup, norm: str, *, inner: bool = False
 ) -> np.ndarray:
-    """Each face's mean distance over its labelled points, divided by its size: ``(N,)``.
+    """Each face's NME as ``(N,)``, from ``predicted`` and ``truth``, ``(N, K, 2)`` in ``markup``.
 
     A NaN prediction for a labelled point is infinitely wrong, so a diverged model never looks good.
 
     Args:
+        norm: ``inter_pupil``, ``inter_ocular`` or ``box_diagonal``.
         inner: Count only the markup's inner points, which are 49 of iBUG's 68.
     """
     guess, points = _checked(predicted, markup, "predicted"), _checked(truth, markup, "truth")
@@ -63,18 +64,18 @@ def face_errors(
 
 
 def mean_error(errors: ArrayLike) -> float:
-    """The mean over the faces that could be measured; NaN if there are none."""
+    """The mean of the ``errors`` that are not NaN; NaN if there are none."""
     known = _known(errors)
     return float(known.mean()) if len(known) else math.nan
 
 
 def failure_rate(errors: ArrayLike, threshold: float) -> float:
-    """The share of faces whose error is above ``threshold``."""
+    """The share of ``errors`` above ``threshold``."""
     return mean_error(_known(errors) > threshold)
 
 
 def auc(errors: ArrayLike, threshold: float) -> float:
-    """The exact area under the cumulative error curve up to ``threshold``, scaled to 0..1."""
+    """The exact area under the CED curve of ``errors`` up to ``threshold``, scaled to 0..1."""
     if not 0 < threshold < math.inf:
         raise ValueError(f"threshold must be above 0, not {threshold}")
     return mean_error(np.maximum(1 - _known(errors) / threshold, 0))
