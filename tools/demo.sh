@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Train, test and export on drawn faces, in the folder given. `make demo` runs this.
+# DEMO_STEPS shortens the longest run. The demo fails if a model has learned too little.
 set -euo pipefail
 
 tools=$(cd "$(dirname "$0")" && pwd)
@@ -25,7 +26,7 @@ tested() {
 import json, sys
 
 figures = json.load(open(sys.argv[1]))
-names = [key.partition("/")[0] for key in figures if key.endswith("/mean_shape_box_diagonal")]
+names = [key.rpartition("/")[0] for key in figures if key.endswith("/mean_shape_box_diagonal")]
 for name in names:
     error, guess = (figures[f"{name}/{key}box_diagonal"] for key in ("", "mean_shape_"))
     print(f"   {name}: error {error:.4f}; the mean shape's is {guess:.4f}")
@@ -39,7 +40,7 @@ EOF
 }
 
 two_markups() {
-    local small=(--cfg-options codec.input_size=64 train_cfg.max_iters=300 train_dataloader.num_workers=0)
+    local small=(--cfg-options codec.input_size=64 "train_cfg.max_iters=${DEMO_STEPS:-300}" train_dataloader.num_workers=0)
     step "Training DA-Net on the 68-point and 106-point faces" \
         python "$tools/train.py" "$configs/da_300w_sfl.py" --no-validate "${small[@]}"
     tested da_300w_sfl "${small[@]}"
