@@ -52,6 +52,7 @@ DEV += [  # for MMDeploy's SDK and its OpenVINO backend, which have no wheels fo
     f"{name}; python_version < '3.12'"
     for name in ("mmdeploy-runtime==1.3.1", "openvino-dev==2023.3.0")
 ]
+DEV += ["docstring_parser"]  # for tools/write_reference.py
 DEV += ["selenium"]  # drives Chromium over the report of `mmdvln inspect`
 
 

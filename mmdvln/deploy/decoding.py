@@ -10,7 +10,6 @@ from torch import Tensor
 from mmdvln.deploy.codecs import DECODERS
 from mmdvln.geometry import width_height
 from mmdvln.models.heads.host_reader import HostReader
-from mmdvln.models.heads.multi_markup_head import MultiMarkupHead
 
 HEADS = ("HeatmapHead", "ViPNASHead", "CPMHead", "MSPNHead", "SimCCHead", "RTMCCHead", "RTMWHead")
 REGRESSION_HEADS = ("RegressionHead", "RLEHead", "IntegralRegressionHead", "DSNTHead")
@@ -19,12 +18,6 @@ REGRESSION_HEADS = ("RegressionHead", "RLEHead", "IntegralRegressionHead", "DSNT
 
 class CodecReader(HostReader):
     """Every markup's head runs, and only the rows that are asked for are decoded."""
-
-    @property
-    def heads(self) -> list[Any]:
-        """The plain head of each of the table's markups."""
-        several = isinstance(self.head, MultiMarkupHead)
-        return [self.head.heads[m.name] if several else self.head for m in self.table.markups]
 
     def forward(self, feats: Any, rows: Tensor) -> tuple[Tensor, ...]:
         return self._decode(self._encoded(feats, rows))

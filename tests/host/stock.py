@@ -72,6 +72,25 @@ def _annotation(index, points):
     )
 
 
+def faces(index):
+    """Each image and its points, in one of ``SETS``."""
+    name, file, images, _, _ = SETS[index]
+    labels = json.loads(Path("data", name, file).read_text())
+    for image, face in zip(labels["images"], labels["annotations"], strict=True):
+        points = np.reshape(face["keypoints"], (-1, 3))[:, :2]
+        yield str(Path("data", name, images, image["file_name"])), points
+
+
+def nme_of(find, index, markup):
+    """The inter-ocular NME of a Landmarker on one of ``SETS``, from tight boxes."""
+    errors, corners = [], dict(wflw98=[60, 72], ibug68=[36, 45])[markup]
+    for image, points in faces(index):
+        (face,) = find(image, boxes=[tight_box(points)], markup=markup)
+        distance = np.linalg.norm(np.subtract(*points[corners]))
+        errors.append(np.linalg.norm(face.points - points, axis=1).mean() / distance)
+    return np.mean(errors)
+
+
 def small(base, folder, text="", epochs=1, size=(48, 48)):
     """A file for a config with more lines, a tiny backbone and crops, and a short schedule."""
     path = Path(folder, "mine.py")

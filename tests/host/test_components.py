@@ -1,19 +1,19 @@
 """One line in one of MMPose's configs gives one component."""
 
 import numpy as np
-import onnxruntime
 import pytest
 import torch
 from mmengine.config import Config
 from mmengine.runner import Runner
 from mmpose.apis import inference_topdown, init_model
 
+from mmdvln import Landmarker
 from mmdvln.cli import main
 from mmdvln.datasets import MultiMarkupDataset
 from mmdvln.datasets.metainfo import _HOST_FILES, as_markup
 from mmdvln.markups import Markup, get_markup
 from mmdvln.markups.sides import facing
-from tests.host.stock import EXAMPLES, HEATMAP, REGRESSION, SIMCC, in_process, small
+from tests.host.stock import EXAMPLES, HEATMAP, REGRESSION, SIMCC, in_process, nme_of, small
 
 TURNED = """
 turn = dict(type="FlipStandardizeTransform", side="{side}")
@@ -96,6 +96,9 @@ def test_a_host_head_learns_two_markups(base, tmp_path):
     after = in_process(path).test()
     assert all(after[key] < 0.2 < before[key] for key in ("wflw/NME", "300w/NME"))
     assert main(["export", str(path), "--out", str(tmp_path / "m.onnx")]) == 0
+    find = Landmarker(tmp_path / "m.onnx")
+    assert nme_of(find, 1, "wflw98") == pytest.approx(after["wflw/NME"], rel=0.02)
+    assert nme_of(find, 3, "ibug68") == pytest.approx(after["300w/NME"], rel=0.02)
 
 
 def test_a_plain_checkpoint_starts_the_first_markup_and_lambda_scales_its_loss(tmp_path):
@@ -135,8 +138,7 @@ def test_an_arbiter_wraps_a_host_model(base, tmp_path):
     sides = [inference_topdown(model, f"data/wflw/images/1_{i}.png")[0] for i in range(2)]
     assert [sample.pred_instances.keypoints.shape for sample in sides] == [(1, 98, 2)] * 2
     assert main(["export", str(path), "--out", str(tmp_path / "m.onnx")]) == 0
-    outputs = onnxruntime.InferenceSession(tmp_path / "m.onnx").get_outputs()
-    assert outputs[-1].name == "mirror"
+    assert Landmarker(tmp_path / "m.onnx").info.decision == "graph"
 
 
 def test_an_arbiter_refuses_a_network_of_the_other_side(tmp_path):

@@ -1,6 +1,5 @@
 """configs/host, through MMPose's own train.py and test.py."""
 
-import json
 from collections import Counter
 from pathlib import Path
 
@@ -16,15 +15,7 @@ from mmdvln.cli import main
 from mmdvln.geometry import tight_box
 from mmdvln.markups.sides import facing
 from mmdvln.runtime.model import Model
-from tests.host.stock import EXAMPLES, SETS, by_host_scripts, small
-
-
-def faces(index):
-    name, file, images, _, _ = SETS[index]
-    labels = json.loads(Path("data", name, file).read_text())
-    for image, face in zip(labels["images"], labels["annotations"], strict=True):
-        points = np.reshape(face["keypoints"], (-1, 3))[:, :2]
-        yield str(Path("data", name, images, image["file_name"])), points
+from tests.host.stock import EXAMPLES, by_host_scripts, faces, nme_of, small
 
 
 def error(found, points):
@@ -75,13 +66,8 @@ def test_one_regression_network_learns_two_markups_and_exports(tmp_path, capsys)
     assert main(["export", str(path), str(best), "--out", str(tmp_path / "m.onnx")]) == 0
     find = Landmarker(tmp_path / "m.onnx")
     assert Model(tmp_path / "m.onnx").info.padding == pytest.approx(1.1 * 1.25, abs=0.01)
-    for index, markup, corners in ((1, "wflw98", [60, 72]), (3, "ibug68", [36, 45])):
-        errors = []
-        for image, points in faces(index):
-            (face,) = find(image, boxes=[tight_box(points)], markup=markup)
-            distance = np.linalg.norm(np.subtract(*points[corners]))
-            errors.append(np.linalg.norm(face.points - points, axis=1).mean() / distance)
-        assert np.mean(errors) == pytest.approx(figures[f"{SETS[index][0]}/NME"], rel=0.1)
+    assert nme_of(find, 1, "wflw98") == pytest.approx(figures["wflw/NME"], rel=0.1)
+    assert nme_of(find, 3, "ibug68") == pytest.approx(figures["300w/NME"], rel=0.1)
 
 
 @pytest.mark.slow
@@ -99,8 +85,15 @@ def test_one_heatmap_network_learns_two_bodies_and_exports(tmp_path):
     assert np.mean(errors) < 0.1 and np.mean(sides) > 0.8
 
     assert main(["export", str(path), str(best), "--out", str(tmp_path / "m.onnx")]) == 0
+    find, apart = Landmarker(tmp_path / "m.onnx"), []
+    assert find.markups == ["coco", "aic"]
+    for image, points in list(faces(7))[:16]:
+        (sample,) = inference_topdown(model, image, tight_box(points)[None])
+        (body,) = find(image, [tight_box(points)], "aic")
+        apart += list(np.linalg.norm(body.points - sample.pred_instances.keypoints[0], axis=1))
+    assert np.mean(np.less(apart, 0.02)) > 0.95
     session = onnxruntime.InferenceSession(tmp_path / "m.onnx")
-    (maps,) = session.run(None, {"input": np.zeros((5, 3, 64, 48), np.float32)})
+    (maps,) = session.run(["output"], {"input": np.zeros((5, 3, 64, 48), np.float32)})
     assert maps.shape == (5, 17, 16, 12)
 
 

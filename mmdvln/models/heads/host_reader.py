@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from mmpose.codecs import UDPHeatmap
 from mmpose.structures import PoseDataSample
 from mmpose.utils.typing import SampleList
 from torch import Tensor
@@ -30,10 +31,21 @@ class HostReader(PointReader):
         self.head, self.input_size = head, input_size
         self.table = MarkupTable(tuple(dict.fromkeys(markups)))
 
-    def forward(self, feats: Any, rows: Tensor) -> tuple[Tensor, ...]:
+    @property
+    def heads(self) -> list[Any]:
+        """The plain head of each of the table's markups."""
         several = isinstance(self.head, MultiMarkupHead)
-        heads = [self.head.heads[m.name] if several else self.head for m in self.table.markups]
-        points, scores = zip(*(self.decode(head, feats) for head in heads), strict=True)
+        return [self.head.heads[m.name] if several else self.head for m in self.table.markups]
+
+    def mirror_offsets(self, markup: Markup) -> Tensor | None:
+        """UDP puts the crop's last pixel at 1, and other codecs one pixel short of it."""
+        if not isinstance(getattr(self.heads[0], "decoder", None), UDPHeatmap):
+            return None
+        offset = [1 / width_height(self.input_size)[0], 0]
+        return torch.tensor([offset] * markup.num_points, device=next(self.parameters()).device)
+
+    def forward(self, feats: Any, rows: Tensor) -> tuple[Tensor, ...]:
+        points, scores = zip(*(self.decode(head, feats) for head in self.heads), strict=True)
         return torch.cat(points, 1)[:, rows], torch.cat(scores, 1)[:, rows]
 
     def decode(self, head: Any, feats: Any) -> tuple[Tensor, Tensor]:
