@@ -78,11 +78,15 @@ INTRODUCTION = """\
 `python tools/write_reference.py` writes this page from the docstrings. A config can use any
 registered name as a `type` once it has `custom_imports = dict(imports=["mmdvln.plugin"])`.
 Keys are shown with their defaults. Standard ones, such as `init_cfg` and `pipeline`, are left out.
+[In your own MMPose config](mmpose.md) has examples.
 """
 
 MISSING = "**No description.**"
 
-_HOST_KEY_LISTS = re.compile(r"^(Required|Modified|Added) Keys:\n\n((?:- .*\n?)+)", re.MULTILINE)
+# What is for readers of the source: a transform's lists of keys, and a ``Note:`` section.
+_SOURCE_ONLY = re.compile(
+    r"^(?:Required|Modified|Added) Keys:\n\n(?:- .*\n?)+|^Note:\n(?: +.*\n?)+", re.MULTILINE
+)
 
 
 def registered() -> dict[str, dict[str, Any]]:
@@ -102,7 +106,6 @@ def config_entry(name: str, thing: Any, level: int) -> Iterator[str]:
     doc = _docstring(thing)
     yield f"{'#' * level} {name}"
     yield from _paragraphs(doc)
-    yield from (_markdown(example.description or "") for example in doc.examples)
     yield "\n".join(_config_keys(name, thing, _with_passed_on(_parameters(thing), doc)))
 
 
@@ -197,13 +200,9 @@ def _member(owner: type, name: str) -> Iterator[str]:
 
 
 def _docstring(thing: Any) -> Docstring:
-    """Its own docstring, never a base class's, with a transform's key lists each on one line."""
-    text = inspect.cleandoc(thing.__doc__ or MISSING)
-
-    def one_line(match: re.Match[str]) -> str:
-        return f"{match[1]} keys: {'; '.join(line[2:] for line in match[2].splitlines())}.\n"
-
-    return parse(_HOST_KEY_LISTS.sub(one_line, text), DocstringStyle.GOOGLE)
+    """Its own docstring, never a base class's, without the parts that stay in the source."""
+    text = _SOURCE_ONLY.sub("", inspect.cleandoc(thing.__doc__ or MISSING))
+    return parse(re.sub(r"\n{3,}", "\n\n", text), DocstringStyle.GOOGLE)
 
 
 def _descriptions(thing: Any) -> dict[str, str]:

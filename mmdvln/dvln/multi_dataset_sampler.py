@@ -23,15 +23,16 @@ class MultiDatasetSampler(Sampler):
     """Interleave the parts of a combined dataset, so that a batch of any size keeps the shares.
 
     Each set is drawn without replacement, and reshuffled when it runs out. Ranks deal each shuffle
-    out among themselves. It differs from MMPose's ``MultiSourceSampler`` in four ways:
+    out among themselves. Each index carries a seed for that sample's augmentation.
 
-    - It need not be told the batch size. Where that does not divide evenly, the remainder rotates:
-      128 over three sets gives 43, 43, 42, then 43, 42, 43. ``MultiSourceSampler`` gives the first
-      set all of it, and hangs on a share of under one sample a batch.
-    - Shares go by name, and are equal by default, as in the paper.
-    - The stream is a function of the seed and the position, so a resumed run gets the samples that
-      it would have got. ``MultiSourceSampler`` starts its shuffles again.
-    - Each index carries a seed for that sample's augmentation.
+    Note:
+        Beyond those seeds, it differs from MMPose's ``MultiSourceSampler`` in three ways:
+        - It need not be told the batch size. Where that does not divide evenly, the remainder
+          rotates: 128 over three sets gives 43, 43, 42, then 43, 42, 43. ``MultiSourceSampler``
+          gives the first set all of it, and hangs on a share of under one sample a batch.
+        - Shares go by name, and are equal by default, as in the paper.
+        - The stream is a function of the seed and the position, so a resumed run gets the samples
+          that it would have got. ``MultiSourceSampler`` starts its shuffles again.
 
     Example:
         ``sampler=dict(type="MultiDatasetSampler", shares=dict(wflw=3, mine=1))``

@@ -20,8 +20,9 @@ _STEPS = 5
 class ConvMuon(torch.optim.AdamW):
     """Orthogonalised momentum for the convolutions, and AdamW for every other weight.
 
-    ``torch.optim.Muon`` takes matrices alone, and leaves the rest to a second optimizer. As there
-    with ``match_rms_adamw``, updates are scaled so that AdamW's rate and decay carry over.
+    Note:
+        ``torch.optim.Muon`` takes matrices alone, and leaves the rest to a second optimizer.
+        As with its ``match_rms_adamw``, updates are scaled so that AdamW's rate and decay apply.
 
     Args:
         lr: The learning rate.

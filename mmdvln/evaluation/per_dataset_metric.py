@@ -18,7 +18,8 @@ from mmdvln.markups.samples import sample_markup
 class PerDatasetMetric(BaseMetric):
     """Report an MMPose metric as ``<dataset>/<measure>``, and its mean as ``mean/<measure>``.
 
-    Unlike MMPose's ``MultiDatasetEvaluator``, it keeps two datasets of one class apart.
+    Note:
+        Unlike MMPose's ``MultiDatasetEvaluator``, it keeps two datasets of one class apart.
 
     Args:
         metric: The config of ``NME``, ``PCKAccuracy``, ``AUC`` or ``EPE``. ``NME`` divides by the

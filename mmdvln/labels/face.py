@@ -45,7 +45,7 @@ class LabelledFace:
         yaw: The set's own label in degrees, positive toward the image's right, if it has one.
         split: The part that the set itself puts it in: ``train``, ``val`` or ``test``.
         source: Its label file, or its place in one.
-        box: The box that its label file gives, if any. Nothing is cropped by it.
+        box: The box that its label file gives, if any. Training does not crop by it.
         model_labelled: Whether its file says that a model placed the points.
         scores: ``(K,)``, the model's confidence in each point.
         details: What else the model said, as in ``Face.to_dict``: the :data:`DETAILS`.
@@ -145,7 +145,7 @@ def noted_fields(notes: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def corners(*sides: Any) -> Corners | None:
-    """A box from four numbers or their text. Nothing is cropped by it, so a bad one is dropped."""
+    """A box from four numbers or their text. Training does not use it, so a bad one is dropped."""
     with suppress(TypeError, ValueError, OverflowError):
         x0, y0, x1, y1 = map(float, sides)
         if all(abs(side) <= MAX_COORDINATE for side in (x0, y0, x1, y1)):

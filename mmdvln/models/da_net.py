@@ -29,8 +29,9 @@ from mmdvln.settings.tree import decoding_head
 class DANet(ChecksItsRun, TopdownPoseEstimator):
     """A backbone, an optional neck and a ``MultiMarkupRegressionHead``, or any other head.
 
-    Beyond ``TopdownPoseEstimator``, it measures the backbone's outputs, so that a config can
-    change the backbone alone, and it refuses weights that do not fit where MMEngine only warns.
+    Note:
+        Beyond ``TopdownPoseEstimator``, it measures the backbone's outputs, so that a config can
+        change the backbone alone, and it refuses weights that do not fit where MMEngine only warns.
 
     Args:
         backbone: Any of MMPose's. A ``Pretrained`` ``init_cfg`` may name ``hf://owner/model``.

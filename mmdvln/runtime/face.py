@@ -83,7 +83,7 @@ class Face:
 
     @cached_property
     def pose(self) -> Pose | None:
-        """Yaw, pitch and roll; ``None`` if no markup of the model has both eyes and the mouth."""
+        """Yaw, pitch and roll; ``None`` if no markup of the model has eyes, nose and mouth."""
         return None if self.rotation is None else self._query.angles(self.rotation)
 
     @cached_property

@@ -15,7 +15,8 @@ from mmdvln.media import as_bgr, read_image
 class LoadFace(BaseTransform):
     """Set ``img`` to upright BGR pixels, from an array, the training cache or the file.
 
-    The cache holds only the region around the face, so the labels are moved into that region.
+    Note:
+        The cache holds only the region around the face, so the labels are moved into that region.
     """
 
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:
