@@ -42,14 +42,14 @@ EOF
 two_markups() {
     local small=(--cfg-options codec.input_size=64 "train_cfg.max_iters=${DEMO_STEPS:-300}" train_dataloader.num_workers=0)
     step "Training DA-Net on the 68-point and 106-point faces" \
-        python "$tools/train.py" "$configs/da_300w_sfl.py" --no-validate "${small[@]}"
+        python "$tools/train.py" "$configs/da_300w_sfl.py" --overwrite --no-validate "${small[@]}"
     tested da_300w_sfl "${small[@]}"
     step "Exporting" python "$tools/deploy.py" "$configs/da_300w_sfl.py" --out da_300w_sfl.onnx "${small[@]}"
 }
 
 profiles() {
-    step "Training a DA-Net on profiles turned left" python "$tools/train.py" "$configs/da_profile_left.py"
-    step "Training its CD-Net" python "$tools/train.py" "$configs/cd_profile.py"
+    step "Training a DA-Net on profiles turned left" python "$tools/train.py" "$configs/da_profile_left.py" --overwrite
+    step "Training its CD-Net" python "$tools/train.py" "$configs/cd_profile.py" --overwrite
     tested cd_profile
 }
 

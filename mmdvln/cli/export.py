@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--int8", action="store_true", help="quantize the trunk, from the training faces")
     add("--one-pass", action="store_true", help="leave a FlipArbiter's mirroring to the caller")
     add("--name", help="what the model is called (default: the config's model_card, or its name)")
-    add("--licence", help="the terms of the weights (default: the config's model_card)")
+    add("--licence", help="your terms for the weights; inherited ones stay (default: their own)")
     add("--weights-out", help="also save the calibrated weights to this .safetensors file")
 
 
@@ -38,12 +38,14 @@ def run(args: argparse.Namespace) -> int:
     config = read_config(args)
     from mmdvln.deploy.export import export
     from mmdvln.deploy.plain import why_plain
+    from mmdvln.engine.work_folder import own_checkpoint
 
+    args.checkpoint = args.checkpoint or own_checkpoint(config)
     if limit := why_plain(config):
         return _run_plain(args, config, limit)
     report = export(
         config,
-        args.checkpoint or config.work_dir,
+        args.checkpoint,
         args.out,
         int8=args.int8,
         one_pass=args.one_pass,
@@ -64,7 +66,7 @@ def _run_plain(args: argparse.Namespace, config: Config, limit: str) -> int:
         if getattr(args, option):
             flag = "--" + option.replace("_", "-")
             raise ValueError(f"{args.config}: {flag} is for Landmarker's files, and {limit}")
-    tensors = export_plain(config, args.checkpoint or config.work_dir, args.out)
+    tensors = export_plain(config, args.checkpoint, args.out)
     print(f"Wrote {args.out}, which agrees with PyTorch: {', '.join(tensors)}")
     print(f"It is for your own code: {limit}")
     return 0

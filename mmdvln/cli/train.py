@@ -17,6 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_config_arguments(parser)
     add = parser.add_argument
     add("--resume", nargs="?", const="auto", help="go on from the latest checkpoint, or this one")
+    add("--overwrite", action="store_true", help="delete an earlier run's checkpoints")
     add("--no-validate", action="store_true", help="do not score the validation faces")
     add("--amp", action="store_true", help="mixed precision: float16 on a GPU, bf16 on a CPU")
     add("--auto-scale-lr", action="store_true", help="scale the rate with the whole batch's size")
@@ -40,5 +41,5 @@ def run(args: argparse.Namespace) -> int:
             )
         config.auto_scale_lr.enable = True
     enable_drawing(config, args)
-    train(config, args.resume)
+    train(config, args.resume, args.overwrite)
     return 0

@@ -18,6 +18,7 @@ from mmdvln.dvln import FlipArbiter, MultiMarkupRegressionHead
 from mmdvln.geometry import plain_size, width_height
 from mmdvln.markups import Markup
 from mmdvln.models.heads.markup_head import MarkupHead
+from mmdvln.models.provenance import Provenance
 from mmdvln.runtime.metadata import ModelInfo
 from mmdvln.settings.tree import LOADERS, dataset_of, decoding_head, is_ours, kind, nodes, parts_of
 
@@ -30,9 +31,9 @@ def describe(
     model: Any,
     one_pass: bool = False,
     name: str | None = None,
-    licence: str | None = None,
+    provenance: Provenance | None = None,
 ) -> ModelInfo:
-    """The metadata. ``name`` and ``licence`` default to those in the config's ``model_card``."""
+    """The metadata. ``name`` defaults to the config's, and the terms are ``provenance``'s."""
     if one_pass and not isinstance(model, FlipArbiter):
         raise ValueError(f"{config.filename}: --one-pass is for a FlipArbiter, and this has none")
     crop, affine = _test_crop(config)
@@ -46,7 +47,7 @@ def describe(
     swapped = given.get("bgr_to_rgb") or given.get("rgb_to_bgr")
     channels = 1 if crop.grey else 3
     decision = ("caller" if one_pass else "graph") if isinstance(model, FlipArbiter) else None
-    card = config.get("model_card") or {}
+    card, provenance = config.get("model_card") or {}, provenance or Provenance()
     head, own = model.head, isinstance(model.head, MultiMarkupRegressionHead)
     if isinstance(head, MarkupHead):
         markups, default = head.table.markups, head.markup()
@@ -61,7 +62,7 @@ def describe(
     box_fits = {name: fit for name, fit in _box_fits(config).items() if name in names}
     return ModelInfo(
         name=name or card.get("name") or Path(config.filename).stem,
-        licence=licence or card.get("licence") or "unstated",
+        licence=provenance.terms,
         markups=markups,
         default_markup=default.name,
         input_size=size,

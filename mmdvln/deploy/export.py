@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import tempfile
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -33,9 +33,18 @@ from mmdvln.deploy.parity import BATCHES, ParityError, check_parity
 from mmdvln.deploy.plain import why_plain, write_plain
 from mmdvln.dvln import FlipArbiter
 from mmdvln.engine.launch import check_data
+from mmdvln.engine.work_folder import why_not_own
 from mmdvln.files.writing import claim, protect, replacing
 from mmdvln.models import DANet
 from mmdvln.models.da_net import check_fit
+from mmdvln.models.provenance import (
+    PROVENANCE_KEY,
+    UNSTATED,
+    Provenance,
+    is_research_only,
+    provenance_of,
+    stated_licence,
+)
 from mmdvln.models.stored import find_checkpoint, only_data, save_half
 from mmdvln.models.trained_side import check_side
 from mmdvln.runtime.metadata import ModelInfo
@@ -87,6 +96,7 @@ def export(
         checkpoint: A file, a work folder, or ``mmdvln://`` and the name of shipped weights.
         int8: Quantize the trunk, with ranges from the config's training faces.
         one_pass: For a ``FlipArbiter``, leave the mirroring to the caller.
+        licence: In place of the run's own terms. Inherited and research-only ones stay.
         weights_out: Also save the calibrated weights, as half-precision safetensors.
     """
     out = Path(out)
@@ -102,7 +112,8 @@ def export(
         model, deploy_config = load_model(config, checkpoint)
         if one_pass:
             model.test_cfg["flip_test"] = False
-        info = describe(config, model, one_pass, name, licence)
+        provenance = _provenance(config, checkpoint, licence)
+        info = describe(config, model, one_pass, name, provenance)
         known = {markup.name for markup in info.markups}
         crops = validation_crops(config, info, _VALIDATION_FACES)
         images = [crop.image for crop in crops] or random_images(info.input_size, sum(BATCHES))
@@ -127,7 +138,8 @@ def export(
             report.errors = {markup: (before[markup], after[markup]) for markup in before}
         if weights_out is not None:
             side = next(iter(info.standardized.values()), None)
-            save_half(model.state_dict(), weights_out, side)
+            meta = {PROVENANCE_KEY: provenance.to_json()}
+            save_half({"state_dict": model.state_dict(), "meta": meta}, weights_out, side)
     return report
 
 
@@ -185,6 +197,18 @@ def load_model(config: Config, checkpoint: str) -> tuple[Any, Config]:
     model.dataset_meta = content.get("meta", {}).get("dataset_meta")  # as init_model does
     model.test_cfg["flip_test"] = flip_test  # MMDeploy turns it off
     return model, deploy_config
+
+
+def _provenance(config: Config, checkpoint: str, licence: str | None) -> Provenance:
+    """The checkpoint's. If it states no licence, only its own config can give it a free one."""
+    with only_data(checkpoint) as content:
+        found, meta = provenance_of(content), content.get("meta", {})
+    if licence:
+        return found.relicensed(licence)
+    stated, own = stated_licence(config), "cfg" in meta and not why_not_own(config, meta)
+    if found.licence == UNSTATED and (own or is_research_only(stated)):
+        return replace(found, licence=stated)
+    return found
 
 
 def _check_paths(

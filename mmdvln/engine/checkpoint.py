@@ -8,10 +8,13 @@ from typing import Any
 
 from mmengine.dist import is_main_process
 from mmengine.hooks import CheckpointHook
-from mmengine.runner import Runner
+from mmengine.runner import BaseLoop, Runner
 from mmpose.registry import HOOKS
 
+from mmdvln.engine.inheriting import ProvenanceHook
 from mmdvln.engine.resuming import follow_config
+from mmdvln.engine.runner import FaceRunner
+from mmdvln.engine.work_folder import check_unused, checkpoint_to_resume
 from mmdvln.files.reading import check_version
 from mmdvln.files.writing import replacing, write_whole
 from mmdvln.models.stored import FORMAT_VERSION, VERSION_KEY
@@ -19,14 +22,26 @@ from mmdvln.models.trained_side import check_side
 
 
 @HOOKS.register_module()
-class PlainCheckpointHook(CheckpointHook):
+class PlainCheckpointHook(CheckpointHook, ProvenanceHook):
     """MMEngine's ``CheckpointHook`` for a local folder, with the same arguments.
 
     It writes atomically, and stores only plain data, which ``torch.load`` accepts without running
-    code. A resumed run follows its config's schedule.
+    code. A resumed run follows its config's schedule. Checkpoints carry their weights' terms, and
+    a folder that holds another run's is refused.
     """
 
+    def before_run(self, runner: Runner) -> None:
+        """Under MMPose's own script, make the checks that ours has made by now."""
+        training = isinstance(runner._train_loop, BaseLoop)
+        if isinstance(runner, FaceRunner) or not (training and runner.cfg.get("work_dir")):
+            return
+        if runner._resume and not runner._load_from:
+            checkpoint_to_resume(runner.cfg)
+        else:
+            check_unused(runner.cfg)
+
     def before_train(self, runner: Runner) -> None:
+        ProvenanceHook.before_train(self, runner)
         # MMEngine deletes the files that these name, and they came from a checkpoint.
         info, given = runner.message_hub.runtime_info, self.out_dir not in (None, runner.work_dir)
         folder = Path(self.out_dir, Path(runner.work_dir).name) if given else Path(runner.work_dir)
@@ -46,6 +61,7 @@ class PlainCheckpointHook(CheckpointHook):
                     f"{key} is not finite after iteration {checkpoint['meta']['iter']}, so nothing "
                     "was saved. The last checkpoint is sound; try a lower learning rate."
                 )
+        ProvenanceHook.before_save_checkpoint(self, runner, checkpoint)
         checkpoint["meta"][VERSION_KEY] = FORMAT_VERSION
         hub = checkpoint["message_hub"]
         info = {key: value for key, value in hub["runtime_info"].items() if _is_plain(value)}
@@ -54,6 +70,7 @@ class PlainCheckpointHook(CheckpointHook):
     def after_load_checkpoint(self, runner: Runner, checkpoint: dict[str, Any]) -> None:
         meta = checkpoint.get("meta", {})
         check_version(meta.get(VERSION_KEY, 0), FORMAT_VERSION, "The checkpoint")
+        ProvenanceHook.after_load_checkpoint(self, runner, checkpoint)
         meta.pop("config", None)  # Runner.resume would execute it
         # The hub must go on describing this run, whose config our components check.
         checkpoint.get("message_hub", {}).get("runtime_info", {}).pop("cfg", None)

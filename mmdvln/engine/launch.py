@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 from mmengine.config import Config
+from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
 from mmdvln.configs import FOLDER
-from mmdvln.engine.runner import FaceRunner
+from mmdvln.engine.runner import FaceRunner, is_first_process
+from mmdvln.engine.work_folder import check_unused, checkpoint_to_resume, own_checkpoint
+from mmdvln.files.writing import locked
 from mmdvln.labels import DataError
 from mmdvln.models.stored import find_checkpoint
 from mmdvln.settings.named import apply_settings
@@ -55,20 +59,40 @@ def check_data(config: Config, *loaders: str) -> None:
         raise DataError(f"{config.filename} needs data that is missing:\n{lines}{_INSTEAD}")
 
 
-def train(config: Config, resume: str | None = None) -> Runner:
-    """Train; ``resume`` is ``auto`` for the work folder's latest checkpoint, or names one."""
+def train(config: Config, resume: str | None = None, overwrite: bool = False) -> Runner:
+    """Train. A work folder that holds an earlier run's checkpoints is refused, unless asked for.
+
+    Args:
+        resume: ``auto`` for this project's latest checkpoint in the work folder, or a checkpoint.
+        overwrite: Delete an earlier run's checkpoints, once this run is ready for its first step.
+    """
     check_data(config, "train_dataloader", "val_dataloader")
-    if resume:
-        config.resume = True
-        if resume != "auto":
-            config.load_from = find_checkpoint(resume)
-        elif Path(config.work_dir, "last_checkpoint").is_file():
-            config.load_from = find_checkpoint(config.work_dir)
-        else:
-            config.resume = False  # nothing to resume yet, so any load_from is a starting point
-    runner = FaceRunner.from_cfg(config)
-    runner.train()
+    if config.get("resume") and not (resume or overwrite):
+        resume = config.get("load_from") or "auto"
+    first = is_first_process(config.get("launcher", "none"))
+    Path(config.work_dir).mkdir(parents=True, exist_ok=True)
+    with locked(Path(config.work_dir, "last_checkpoint")) if first else nullcontext():
+        start = checkpoint_to_resume(config) if resume == "auto" else resume
+        config.resume = bool(start)  # With nothing to resume, any load_from is a starting point.
+        if start:
+            config.load_from = find_checkpoint(start)
+        given_up = [] if resume == "auto" else check_unused(config, overwrite)
+        runner = FaceRunner.from_cfg(config)
+        if first and given_up:
+            runner.register_hook(_DeleteBeforeTraining(given_up), "LOWEST")
+        runner.train()
     return runner
+
+
+class _DeleteBeforeTraining(Hook):
+    """By then the data and the starting weights are read, so a mistake in them costs nothing."""
+
+    def __init__(self, files: Sequence[Path]) -> None:
+        self.files = files
+
+    def before_train(self, runner: Runner) -> None:
+        for file in self.files:
+            file.unlink(missing_ok=True)
 
 
 def evaluate(
@@ -82,9 +106,9 @@ def evaluate(
     config = config.copy()
     config.test_dataloader = config[f"{split}_dataloader"]
     check_data(config, "test_dataloader")
+    config.load_from, config.resume = find_checkpoint(checkpoint or own_checkpoint(config)), False
     config.train_cfg = config.train_dataloader = config.optim_wrapper = None
     config.param_scheduler = config.val_cfg = config.val_dataloader = config.val_evaluator = None
-    config.load_from, config.resume = find_checkpoint(checkpoint or config.work_dir), False
     files = {
         "out_file": str(Path(config.work_dir, f"{split}_errors.json")),
         "picture": str(Path(config.work_dir, f"{split}_faces.jpg")),

@@ -16,6 +16,7 @@ from mmengine.runner import Runner
 from torch import nn
 
 from mmdvln.datasets.metainfo import awaits_data, found_in
+from mmdvln.engine.inheriting import ProvenanceHook
 from mmdvln.markups import is_builtin
 from mmdvln.models.stored import only_data, running_no_code
 from mmdvln.settings.checks import check_config
@@ -42,6 +43,8 @@ class FaceRunner(Runner):
         _spell_out_found_markups(config)
         amp_on_cpu = _move_amp_into_the_model(config)
         runner = super().from_cfg(config)
+        if not any(isinstance(hook, ProvenanceHook) for hook in runner.hooks):
+            runner.register_hook(ProvenanceHook())
         if amp_on_cpu:
             runner.logger.info("With no GPU, --amp means bf16, if this processor has it")
         return runner
@@ -75,6 +78,11 @@ class FaceRunner(Runner):
                 "A checkpoint that the model's init_cfg names holds Python objects, which could "
                 "run code and are never loaded. If you trust it, save its state_dict alone."
             ) from error
+
+
+def is_first_process(launcher: str) -> bool:
+    """Whether this is rank 0, or the only process. It can be asked before they have joined."""
+    return launcher not in _RANK_VARIABLES or os.getenv(_RANK_VARIABLES[launcher][0], "0") == "0"
 
 
 def _spell_out_found_markups(config: Config) -> None:

@@ -18,10 +18,14 @@ from torch.utils.data import DataLoader, Dataset
 
 from mmdvln.datasets import CropFace, FaceDataset
 from mmdvln.datasets.pseudo_labels import MarkupTable, read_pseudo_labels, write_pseudo_labels
+from mmdvln.engine.inheriting import TEACHER_FILE, read_teacher
 from mmdvln.engine.launch import check_data
+from mmdvln.engine.work_folder import own_checkpoint
+from mmdvln.files.writing import write_whole
 from mmdvln.geometry import crop, crop_matrix, width_height
 from mmdvln.media import read_image
 from mmdvln.models import DANet
+from mmdvln.models.provenance import provenance_of
 from mmdvln.models.stored import find_checkpoint, only_data
 from mmdvln.settings.tree import nodes
 
@@ -54,8 +58,9 @@ def teach(
     if views not in range(2, 2 * len(_VIEWS) + 1, 2):
         raise ValueError(f"views is 2, 4 or 6; got {views}")
     check_data(student or config, "train_dataloader")
-    checkpoint = find_checkpoint(checkpoint or config.work_dir)
-    with only_data(checkpoint):
+    checkpoint = find_checkpoint(checkpoint or own_checkpoint(config))
+    with only_data(checkpoint) as content:
+        provenance = provenance_of(content)
         model = init_model(copy.deepcopy(config), checkpoint, device=get_device())
     model.train_cfg = config.model.get("train_cfg") or {}  # MMPose drops it, and it asks for bf16.
     table = MarkupTable(tuple(m for m in model.head.table.markups if m.flip and not m.profile))
@@ -65,6 +70,11 @@ def teach(
     bare = {"cache_mb": 0, "pseudo_labels": None, "pipeline": ()}
     parts = DATASETS.build({**(student or config).train_dataloader.dataset, **bare}).datasets
     gaze_known = any("left_iris" in part.markup.parts for part in parts)
+    # Labels that are averaged in, or that stay in the folder, keep their own teacher's terms.
+    staying = {path.stem for path in out.glob("*.npz")} - {part.name for part in parts}
+    for folder in filter(None, [other, out if staying else None]):
+        provenance = provenance.derived_from(read_teacher(folder))
+    write_whole(out / TEACHER_FILE, provenance.to_json().encode())
     for part in parts:
         earlier = _read_other(other / f"{part.name}.npz", part, table) if other else None
         faces = _Views(part, tested, _VIEWS[: views // 2])

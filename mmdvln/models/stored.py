@@ -17,6 +17,7 @@ from torch import Tensor
 
 from mmdvln.files.reading import check_version
 from mmdvln.files.writing import write_whole
+from mmdvln.models.provenance import PROVENANCE_KEY, provenance_of, shipped_provenance
 from mmdvln.models.unpickling import load_data
 
 FORMAT_VERSION = 1
@@ -104,8 +105,14 @@ def read_weights(source: str) -> dict[str, Tensor]:
     return checkpoint.get("state_dict", checkpoint)
 
 
-def save_half(state: Mapping[str, Tensor], path: str | Path, side: str | None = None) -> None:
-    """Write a model's weights as half-precision safetensors, with the side that it knows."""
+def save_half(checkpoint: Mapping[str, Any], path: str | Path, side: str | None = None) -> None:
+    """Write weights as half-precision safetensors, with their terms and the side that they know.
+
+    Args:
+        checkpoint: As ``read_checkpoint`` gives it. A bare state dict has no terms to carry.
+    """
+    state = checkpoint.get("state_dict", checkpoint)
+    side = side or checkpoint.get("meta", {}).get(SIDE_KEY)
     tensors = {
         key: (value.half() if value.is_floating_point() else value).contiguous()
         for key, value in state.items()
@@ -113,6 +120,7 @@ def save_half(state: Mapping[str, Tensor], path: str | Path, side: str | None = 
     if overflowed := [key for key, value in tensors.items() if not value.isfinite().all()]:
         raise ValueError(f"{overflowed[0]} does not fit half precision")
     metadata = {VERSION_KEY: str(FORMAT_VERSION), **({SIDE_KEY: side} if side else {})}
+    metadata[PROVENANCE_KEY] = provenance_of(checkpoint).to_json()
     write_whole(path, save(tensors, metadata))
 
 
@@ -136,4 +144,5 @@ def _load_shipped(filename: str, map_location: Any = None) -> dict[str, Any]:
         raise ValueError(f"There is no {filename}; the shipped weights are {', '.join(names)}")
     checkpoint = _load_safetensors(str(_WEIGHTS / f"{name}.safetensors"))
     checkpoint["meta"].setdefault(SIDE_KEY, "left")
+    checkpoint["meta"].setdefault(PROVENANCE_KEY, shipped_provenance(name).to_json())
     return checkpoint

@@ -12,6 +12,7 @@ from mmpose.registry import MODELS
 from mmdvln import Landmarker
 from mmdvln.deploy.describe import describe
 from mmdvln.deploy.export import export
+from mmdvln.engine.inheriting import read_provenance
 from mmdvln.media import write_image
 from mmdvln.settings.named import apply_settings
 from tests.deploy.models import BACKBONES, MARKUPS, arbiter, by_mmpose, da_net, photo, untrained
@@ -110,7 +111,10 @@ def test_the_papers_grey_arbiter_exports_from_its_own_config(tmp_path):
 
 def test_the_file_can_be_called_from_its_metadata_alone(tmp_path):
     config = arbiter(tmp_path, test_cfg=dict(markup="lapa106"))
-    export(config, untrained(config), tmp_path / "m.onnx", name="mine", licence="CC0")
+    half = tmp_path / "half.safetensors"
+    options = dict(name="mine", licence="CC0", weights_out=half)
+    export(config, untrained(config), tmp_path / "m.onnx", **options)
+    assert read_provenance(str(half)).terms == "CC0"
     model = onnx.load(tmp_path / "m.onnx")
     assert {node.domain for node in model.graph.node} == {""}
     assert [(entry.domain, entry.version) for entry in model.opset_import] == [("", 17)]
