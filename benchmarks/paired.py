@@ -22,7 +22,7 @@ NUDGES = np.array([(0, 0, 0, 0), (2, 1, 2, 1), (-3, -1, 0, 2), (0, -1, -2, -3)])
 
 def errors(find: Landmarker, faces: Sequence[Sample], markup: str) -> np.ndarray:
     """Each face's mean error over its boxes, by the box diagonal."""
-    answers = [find(s.image, s.box + s.side * NUDGES, markup) for s in faces]
+    answers = [find(s.image, s.box + s.side * NUDGES, markup, refine=False) for s in faces]
     each = [data.errors(view, faces, "box_diagonal") for view in zip(*answers, strict=True)]
     return np.mean(each, axis=0)
 

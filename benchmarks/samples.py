@@ -89,7 +89,7 @@ def open_dlib(args: argparse.Namespace) -> DlibBoxes | None:
 
 def from_box(find: Landmarker, samples: Sequence[Sample], markup: str) -> list[Face]:
     """Each face from its true box."""
-    return [find(sample.image, [sample.box], markup)[0] for sample in samples]
+    return [find(sample.image, [sample.box], markup, refine=False)[0] for sample in samples]
 
 
 def from_detector(find: Landmarker, samples: Sequence[Sample], markup: str) -> list[Face | None]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Sequence
-from functools import partial
 from typing import Any, Literal, overload
 
 import numpy as np
@@ -19,6 +18,7 @@ from mmdvln.runtime.face import Face
 from mmdvln.runtime.finding import Finder
 from mmdvln.runtime.locator import Locator
 from mmdvln.runtime.model import Model, Provider
+from mmdvln.runtime.refining import fit_boxes
 
 Boxes = Sequence[ArrayLike | None] | None
 
@@ -86,17 +86,18 @@ class Landmarker:
         image: Any,
         boxes: ArrayLike | None = None,
         markup: str | None = None,
-        refine: bool = False,
+        refine: bool | None = None,
     ) -> list[Face]:
         """Find the faces of one image.
 
         Args:
             image: A path, bytes, an open file, a PIL image, or a grey or colour array.
-            boxes: ``(x0, y0, x1, y1)`` for each face, tight around its landmarks. Without them the
-                detector looks. For a hand, a body or an animal they are required, and are the
+            boxes: ``(x0, y0, x1, y1)`` for each face, best tight around its landmarks. Without them
+                the detector looks. For a hand, a body or an animal they are required, and are the
                 boxes that MMPose would take.
             markup: The markup to return; the model's default one if ``None``.
-            refine: Take ``boxes`` as rough, as another detector's are, and fit them first.
+            refine: Whether to crop again around each fit: by default where it disagrees with its
+                box, with ``True`` always, and with ``False`` never.
                 It changes nothing for a markup that is not of faces.
 
         Returns:
@@ -114,7 +115,7 @@ class Landmarker:
         images: Iterable[Any],
         boxes: Boxes = None,
         markup: str | None = None,
-        refine: bool = False,
+        refine: bool | None = None,
     ) -> list[list[Face]]: ...
 
     @overload
@@ -123,7 +124,7 @@ class Landmarker:
         images: Iterable[Any],
         boxes: Boxes = None,
         markup: str | None = None,
-        refine: bool = False,
+        refine: bool | None = None,
         *,
         return_exceptions: Literal[True],
     ) -> list[list[Face] | Exception]: ...
@@ -133,7 +134,7 @@ class Landmarker:
         images: Iterable[Any],
         boxes: Boxes = None,
         markup: str | None = None,
-        refine: bool = False,
+        refine: bool | None = None,
         *,
         return_exceptions: bool = False,
     ) -> list[Any]:
@@ -155,12 +156,17 @@ class Landmarker:
         return self._run(images, boxes, markup, refine, return_exceptions)
 
     def _run(
-        self, images: Iterable[Any], boxes: Boxes, markup: str | None, refine: bool, go_on: bool
+        self,
+        images: Iterable[Any],
+        boxes: Boxes,
+        markup: str | None,
+        refine: bool | None,
+        go_on: bool,
     ) -> list[Any]:
         locator = self.locator(markup)
         query = locator.query
         results: list[Any] = []
-        boxed: list[tuple[list[Face], np.ndarray, Placement]] = []
+        boxed: list[tuple[list[Face], np.ndarray, Placement, Placement]] = []
         for index, source in enumerate(images):
             given = None if boxes is None else boxes[index]
             faces: list[Face] = []
@@ -171,10 +177,10 @@ class Landmarker:
                     faces += [Face.of(query, one.estimate, one.score) for one in found]
                     places = [one.place for one in found]
                 else:
-                    places = placements(
-                        given, image, query.cropper, None if refine else query.box_fit
-                    )
-                    boxed += [(faces, image, place) for place in places]
+                    rough = placements(given, image, query.cropper)
+                    fit = None if refine else query.box_fit
+                    places = placements(given, image, query.cropper, fit) if fit else rough
+                    boxed += [(faces, image, *pair) for pair in zip(rough, places, strict=True)]
             except (ValueError, TypeError) as error:
                 if not go_on:
                     raise
@@ -185,9 +191,8 @@ class Landmarker:
                 check_order(image, places, self.channels, self.detector if ours else None)
             results.append(faces)
         if boxed:
-            lists, arrays, starts = zip(*boxed, strict=True)
-            run = partial(locator.search, loose=True) if refine else locator.once
-            estimates = run(arrays, starts)
+            lists, arrays, starts, crops = zip(*boxed, strict=True)
+            estimates = fit_boxes(locator, arrays, starts, crops, refine)
             for faces, estimate in zip(lists, estimates, strict=True):
                 faces.append(Face.of(query, estimate))
         return results

@@ -37,7 +37,7 @@ def test_a_backbone_trains_and_its_export_takes_any_number_of_faces(backbone, tm
     assert main(["export", dumped, "--out", out]) == 0
     image, boxes = photo()
     (wanted,) = by_mmpose(config, tmp_path / "iter_4.pth", image, boxes)
-    found = [face.points for face in Landmarker(out)(image, boxes=boxes)]
+    found = [face.points for face in Landmarker(out)(image, boxes, refine=False)]
     np.testing.assert_allclose(found, [face.keypoints[0] for face in wanted], atol=0.01)
 
 
@@ -46,7 +46,9 @@ def test_the_shipped_weights_export_in_float_and_keep_their_side(tmp_path):
     command = ["export", "mmdvln::dvln/shipped/fast.py", "--out", out]
     assert main([*command[:2], "mmdvln://fast", *command[2:], "--weights-out", weights]) == 0
     image, boxes = photo()
-    exact, int8 = (Landmarker(model)(image, boxes=boxes[:1])[0].points for model in (out, "fast"))
+    exact, int8 = (
+        Landmarker(model)(image, boxes[:1], refine=False)[0].points for model in (out, "fast")
+    )
     assert b"QuantizeLinear" not in (tmp_path / "float.onnx").read_bytes()
     assert np.abs(exact - int8).mean() < 2
     with pytest.raises(ValueError, match="trained on faces turned left"):

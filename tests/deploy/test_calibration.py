@@ -48,7 +48,7 @@ def test_an_overconfident_model_is_exported_with_true_chances(trained, tmp_path)
     find, scores, near = Landmarker(tmp_path / "m.onnx"), [], []
     for face in read_faces("data/300w", "val", val_fraction=0.5):
         box = tight_box(face.points)
-        (found,) = find(face.image, boxes=[box])
+        (found,) = find(face.image, [box], refine=False)
         limit = find.info.score_distance * np.linalg.norm(box[2:] - box[:2])
         near.append(np.linalg.norm(found.points - face.points, axis=1) <= limit)
         scores.append(found.scores)
@@ -83,5 +83,5 @@ def test_saved_weights_answer_as_the_file_does_and_need_no_data(
     (wanted,) = by_mmpose(quick("cpu/tiny_300w", tmp_path), weights, image, boxes)
     scores = np.concatenate([face.keypoint_scores for face in wanted])
     for path, tolerance in ((second, 1e-4), (first, 0.01)):
-        found = [face.scores for face in Landmarker(path)(image, boxes=boxes)]
+        found = [face.scores for face in Landmarker(path)(image, boxes, refine=False)]
         assert abs(found - scores).mean() < tolerance

@@ -34,7 +34,7 @@ def assert_agrees(config, folder, markups=MARKUPS, **options):
         scores = np.concatenate([face.keypoint_scores for face in wanted])
         assert (points - boxes[:, None, :2]).std(axis=0).mean() > 0.3  # or anything would agree
         for count in (1, 2, 6):
-            faces = find(image, boxes=boxes[:count], markup=markup)
+            faces = find(image, boxes[:count], markup, refine=False)
             np.testing.assert_allclose([f.points for f in faces], points[:count], 0, 0.01)
             np.testing.assert_allclose([f.scores for f in faces], scores[:count], 0, 1e-3)
     return wanted
@@ -95,7 +95,7 @@ def test_an_input_need_not_be_square_even_for_the_manuals_port(size, tmp_path, m
     write_image(tmp_path / "photo.jpg", np.tile(photo()[0], (3, 1, 1)))
     monkeypatch.chdir(tmp_path)
     exec(port.replace("tiny.onnx", "model.onnx").replace("330, 310", "240, 220"), names)
-    (face,) = Landmarker("model.onnx")("photo.jpg", [(200, 180, 240, 220)])
+    (face,) = Landmarker("model.onnx")("photo.jpg", [(200, 180, 240, 220)], refine=False)
     np.testing.assert_allclose(names["landmarks"], face.points, 0, 0.01)
 
 

@@ -43,7 +43,7 @@ def assert_agrees(config, markups, **options):
         points = np.concatenate([face.keypoints for face in wanted])
         scores = np.concatenate([face.keypoint_scores for face in wanted])
         assert np.ptp(points - boxes[:, None, :2], axis=1).mean() > 10  # or anything would agree
-        faces = find(image, boxes, name)
+        faces = find(image, boxes, name, refine=False)
         np.testing.assert_allclose([face.scores for face in faces], scores, 0, 2e-3)
         # Untrained maps are level in places, where rounding picks the cell.
         apart = np.linalg.norm([face.points for face in faces] - points, axis=2)

@@ -43,7 +43,8 @@ def error(path, split):
     find, errors = Landmarker(path), []
     for face in read_faces("data/300w", split):
         box = tight_box(face.points)
-        distances = np.linalg.norm(find(face.image, boxes=[box])[0].points - face.points, axis=1)
+        (found,) = find(face.image, [box], refine=False)
+        distances = np.linalg.norm(found.points - face.points, axis=1)
         errors.append(distances.mean() / np.linalg.norm(box[2:] - box[:2]))
     return np.mean(errors)
 

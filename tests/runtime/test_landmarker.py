@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
 from mmdvln import Landmarker
-from mmdvln.geometry import tight_box
+from mmdvln.geometry import fit_box, tight_box
 from mmdvln.markups import Markup, get_markup
 from mmdvln.runtime.model import Model
 from tests.runtime import dots
@@ -66,8 +66,20 @@ def test_detected_faces_at_any_roll(find, roll):
 
 def test_refine_recovers_from_a_box_that_cuts_the_face(find):
     image, rough = dots.scene(FACE), BOX + (42, 5, 30, -5)
-    assert abs(find(image, [rough])[0].points - dots.truth(*FACE)).max() > 1
+    assert abs(find(image, [rough], refine=False)[0].points - dots.truth(*FACE)).max() > 1
+    assert_allclose(find(image, [rough])[0].points, dots.truth(*FACE), atol=0.2)
     assert_allclose(find(image, [rough], refine=True)[0].points, dots.truth(*FACE), atol=0.2)
+
+
+@pytest.mark.parametrize(("scale", "shift"), [(1.3, 0), (2, 0), (0.75, 0), (1, 15)])
+def test_only_a_box_that_disagrees_with_its_fit_is_refined(find, runs, scale, shift):
+    image, rough = dots.scene(FACE), fit_box(BOX, (shift / 100, 0, scale))
+    found = find(image, [BOX, rough, fit_box(BOX, (0.05, 0, 1.1))])
+    assert [crops for crops, _ in runs[:3]] == [3, 1, 1]
+    assert_allclose(found[1].points, find(image, [rough], refine=True)[0].points, atol=1e-3)
+    runs.clear()
+    find(image, [rough], refine=False)
+    assert len(runs) == 1
 
 
 def test_a_face_cut_by_the_edge(find):

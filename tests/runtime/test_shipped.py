@@ -8,7 +8,7 @@ import pytest
 from matplotlib.cbook import get_sample_data
 
 from mmdvln import Landmarker, Tracker
-from mmdvln.geometry import tight_box, transform
+from mmdvln.geometry import fit_box, tight_box, transform
 from mmdvln.labels import read_faces
 from mmdvln.media import VideoReader, read_image
 from mmdvln.runtime import query
@@ -144,3 +144,13 @@ def test_a_hand_over_the_mouth_leaves_the_id_alone(shipped, real_data):
     track = Tracker(shipped)
     with VideoReader(real_data / "videos/bird.mkv") as video:
         assert {tuple(face.id for face in track(frame.image)) for frame in video} == {(0,)}
+
+
+@pytest.mark.parametrize("markup", ["ibug68", "mtfl5"])
+def test_another_detectors_box_needs_no_option(shipped, portrait, markup):
+    loose = fit_box((165, 150, 365, 340), (0, -0.05, 1.4))
+    (face,) = shipped(portrait, [loose], markup)
+    np.testing.assert_allclose(face.points, shipped(portrait, markup=markup)[0].points, atol=4)
+    tight = [tight_box(face.points)]
+    once = shipped(portrait, tight, markup, refine=False)[0].points
+    np.testing.assert_array_equal(shipped(portrait, tight, markup)[0].points, once)
