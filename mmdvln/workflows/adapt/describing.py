@@ -109,11 +109,13 @@ def _parts(
             if line[0] in members
             for link in zip(line, line[1:], strict=False)
         ]
-        starts, ends = (guides[:, None, list(side)] for side in zip(*links, strict=True))
-        along = ((labels[..., None] - starts) / (ends - starts + 1e-9)).real.clip(0, 1)
-        apart = abs(starts + along * (ends - starts) - labels[..., None]).min(axis=2)
         key = name.removeprefix("left_").removeprefix("right_") if profile else name
-        distances[key] = np.minimum(apart, distances.get(key, np.inf))
+        for first, second in links:
+            start, step = guides[:, [first]], guides[:, [second]] - guides[:, [first]]
+            along = ((labels - start) / (step + 1e-9)).real.clip(0, 1)
+            distances[key] = np.minimum(
+                abs(start + along * step - labels), distances.get(key, np.inf)
+            )
     names = list(distances)
     reach = np.array([_CLOSE if name.endswith(("eye", "lips")) else _LOOSE for name in names])
     typical = np.array([_typical(distances[name]) for name in names])
@@ -132,9 +134,9 @@ def _lines(labels: np.ndarray, parts: dict[str, tuple[int, ...]]) -> tuple[tuple
     def gap(start: int, end: int) -> float:
         return float(_typical(abs(labels[:, [start]] - labels[:, [end]]))[0])
 
-    lines = []
+    lines, to_next = [], _typical(abs(np.diff(labels, axis=1)))
     for name, members in parts.items():
-        steps = {i: gap(i, i + 1) for i in members if i + 1 in members}
+        steps = {i: to_next[i] for i in set(members) & {member - 1 for member in members}}
         limit = 2.2 * np.median(list(steps.values()) or 0)
         runs: list[list[int]] = []
         for index in members:

@@ -22,6 +22,7 @@ from mmdvln.workflows.adapt.describing import Description
 
 _VAL_FRACTION = 0.1
 _CHART = 1000
+_MOST_SHOWN = 500  # points. More numbers than this hide each other.
 
 
 class Plan(NamedTuple):
@@ -37,18 +38,29 @@ def draw_flip(description: Description) -> np.ndarray:
     """A face with its twins joined, beside its mirror image as the flip map would number it."""
     markup, face = description
     image = read_image(face.image)
-    chart = draw_markup(markup, face.points, image, _CHART)
+    shown = _thinned(face.points, markup.flip)
+    chart = draw_markup(markup, shown, image, _CHART)
     if markup.flip is None:
         return chart
-    matrix = geometry.crop_matrix(geometry.tight_box(face.points), _CHART, 1.2)
-    points, joined = geometry.transform(face.points, geometry.invert(matrix)), chart.copy()
+    matrix = geometry.crop_matrix(geometry.tight_box(shown), _CHART, 1.2)
+    points, joined = geometry.transform(shown, geometry.invert(matrix)), chart.copy()
     for index, twin in enumerate(markup.flip):
         if index < twin and np.isfinite(points[[index, twin]]).all():
             start, end = points[[index, twin]].round().astype(int).tolist()
             cv2.line(joined, start, end, (0, 255, 255), 1, cv2.LINE_AA)
-    mirrored = geometry.mirror_points(face.points, image.shape[1], markup.flip)
+    mirrored = geometry.mirror_points(shown, image.shape[1], markup.flip)
     other = draw_markup(markup, mirrored, cv2.flip(image, 1), _CHART)
     return np.hstack([cv2.addWeighted(chart, 0.4, joined, 0.6, 0), other])
+
+
+def _thinned(points: np.ndarray, flip: Sequence[int] | None) -> np.ndarray:
+    """The points, or of a dense markup a sample and its twins, with NaN for the rest."""
+    placed = np.flatnonzero(np.isfinite(points[:, 0]))
+    if len(placed) <= _MOST_SHOWN:
+        return points
+    sample = np.random.default_rng(0).choice(placed, _MOST_SHOWN // 5, replace=False)
+    kept = np.isin(np.arange(len(points)), [sample, np.take(flip, sample) if flip else sample])
+    return np.where(kept[:, None], points, np.nan)
 
 
 def config_text(

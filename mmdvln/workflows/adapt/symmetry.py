@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
+from scipy.spatial import KDTree
 
 from mmdvln.markups import get_markup, suggest_markups
-from mmdvln.workflows.adapt.mixing import as_complex
+from mmdvln.workflows.adapt.mixing import as_complex, as_pairs
 
 _MOST_FACES = 600
+_MOST_ASSIGNED = 1000  # points. The best assignment takes cubic time, and cannot be interrupted.
+_COMPONENTS = 16  # of the points' heights over the faces, for a markup with more points
 _TURNS = np.exp(1j * np.radians(np.arange(-30, 31, 3)))
 _AS_GOOD = 1.25
 _ACROSS = 0.3  # A turn of the head moves twins across the face, but keeps them level.
@@ -23,7 +26,7 @@ def find_flip(points: np.ndarray) -> tuple[int, ...] | None:
     # A point that is never labelled has no place, and so no twin can be told.
     if not np.isfinite(mean).all():
         return None
-    gaps = [abs((mean * turn)[:, None] + (mean * turn).conj()).min(1).mean() for turn in _TURNS]
+    gaps = [_mirror_gap(mean * turn) for turn in _TURNS]
     shapes = shapes * _TURNS[np.argmin(gaps)]
 
     flip, level = _match(shapes), shapes
@@ -46,10 +49,17 @@ def faces_both_ways(points: np.ndarray) -> bool:
     return bool(mirrored.mean() > 0.15)
 
 
+def _mirror_gap(shape: np.ndarray) -> float:
+    """The mean distance from a shape's points to the nearest in its mirror image."""
+    return float(KDTree(as_pairs(shape)).query(as_pairs(-shape.conj()))[0].mean())
+
+
 def _match(shapes: np.ndarray) -> np.ndarray:
     """Pair points that are level with each other in every face, and opposite on average."""
     mean, known = _mean(shapes), np.isfinite(shapes)
     heights = np.where(known, shapes.imag, mean.imag)
+    if len(mean) > _MOST_ASSIGNED:
+        return _match_greedily(heights, mean.real)
     squares = (heights**2).mean(axis=0)
     cost = squares[:, None] + squares - 2 * heights.T @ heights / len(heights)
     cost += _ACROSS * (mean.real[:, None] + mean.real) ** 2
@@ -60,6 +70,20 @@ def _match(shapes: np.ndarray) -> np.ndarray:
     for known in map(get_markup, suggest_markups(len(own))):
         if not known.profile and cost[own, known.flip].sum() <= _AS_GOOD * cost[own, twins].sum():
             return np.array(known.flip)
+    return twins
+
+
+def _match_greedily(heights: np.ndarray, across: np.ndarray) -> np.ndarray:
+    """By the same cost, each point takes its best twin that is free. The surest go first."""
+    components = np.linalg.eigh(heights @ heights.T)[1][:, -_COMPONENTS:]
+    levels, sideways = heights.T @ components / np.sqrt(len(heights)), np.sqrt(_ACROSS) * across
+    places, mirrored = np.column_stack([levels, sideways]), np.column_stack([levels, -sideways])
+    squares = (places**2).sum(axis=1)  # Made infinite for a point that is taken.
+    twins = np.arange(len(places))
+    for point in np.argsort(KDTree(places).query(mirrored)[0]):
+        if np.isfinite(squares[point]):
+            twin = (squares - 2 * (places @ mirrored[point])).argmin()
+            twins[[point, twin]], squares[[point, twin]] = (twin, point), np.inf
     return twins
 
 

@@ -11,6 +11,7 @@ from html import escape
 import numpy as np
 
 from mmdvln.files.writing import is_formula, path_as_text
+from mmdvln.workflows.adapt.learning import MOST_POINTS
 from mmdvln.workflows.audit.advice import advise, facing_shares
 from mmdvln.workflows.audit.findings import Finding
 from mmdvln.workflows.audit.pictures import face_picture, histogram
@@ -76,6 +77,17 @@ def findings_table(findings: Sequence[Finding]) -> str:
     return text.getvalue()
 
 
+def why_unchecked(survey: Survey) -> str:
+    """Why a set's labels could not be held against the model's."""
+    dense = survey.markup.num_points > MOST_POINTS
+    cause = (
+        f"can learn none of over {MOST_POINTS:,} points"
+        if dense
+        else "has too few faces to learn it"
+    )
+    return f"the model does not know their markup, and {cause}"
+
+
 def _set_row(survey: Survey) -> str:
     faces = survey.labelled.faces
     splits = ", ".join(f"{n:,} {split}" for split, n in Counter(f.split for f in faces).items())
@@ -97,8 +109,8 @@ def _audit(surveys: Sequence[Survey], findings: Sequence[Finding]) -> Iterator[s
     for survey in surveys:
         if survey.offsets is None:
             yield (
-                f"<p>The labels of {escape(survey.labelled.name)} were not checked: the model does "
-                "not know their markup, and there are too few faces to learn it from.</p>"
+                f"<p>The labels of {escape(survey.labelled.name)} were not checked: "
+                f"{why_unchecked(survey)}.</p>"
             )
     if not findings:
         yield "<p>None found.</p>"

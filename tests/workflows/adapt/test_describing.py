@@ -43,6 +43,16 @@ def test_drawn_faces_give_their_map_and_their_profiles_none(drawn):
         assert flip == (faces[0].markup.flip if symmetric else None)
 
 
+def test_a_dense_markup_gets_its_map_without_a_table_of_all_pairs(monkeypatch):
+    monkeypatch.delattr("mmdvln.workflows.adapt.symmetry.linear_sum_assignment")
+    rng = np.random.default_rng(0)
+    half = rng.uniform((0, -1), (1, 1), (600, 2))
+    bends = rng.normal(0, 0.03, (20, 1, 2)) * np.sin(half * rng.normal(0, 3, (20, 1, 2)))
+    points = np.concatenate([half + bends, (half + bends) * (-1, 1)], axis=1)
+    points += rng.normal(0, 1e-4, points.shape)
+    assert find_flip(100 * points) == (*range(600, 1200), *range(600))
+
+
 def test_the_parts_of_an_unknown_markup_are_named(real_data):
     known = read_faces(real_data / "wflw")[0].markup
     found = describe(anonymous(real_data / "wflw"))
