@@ -26,7 +26,17 @@ from mmdvln.cli import (
     test,
     train,
 )
-from mmdvln.files.writing import handling_stops
+from mmdvln.files.writing import handling_stops, holding
+
+# The options that name a command's files, which are locked from before it checks them to its end.
+# `init` and the writers of labels work out their own files, and lock those.
+_OUTPUT_OPTIONS = {
+    "adapt": ("out",),
+    "evaluate": ("out", "plot"),
+    "fetch": ("out",),
+    "inspect": ("out", "csv"),
+    "markups": ("draw",),
+}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -44,7 +54,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         args = parser.parse_args(argv)  # --cfg-options needs the train extra.
         # A launcher ends its workers by a signal, which must not wait for a collective to return.
         stoppable = nullcontext() if args.command in ("train", "test") else handling_stops(_stop)
-        with _notes_on_stderr(), stoppable:
+        outputs = [getattr(args, option) for option in _OUTPUT_OPTIONS.get(args.command, ())]
+        with _notes_on_stderr(), stoppable, holding(outputs):
             return int(args.run(args))
     except BrokenPipeError:  # As under `| head`. Python would fail again flushing at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

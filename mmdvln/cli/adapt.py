@@ -7,7 +7,7 @@ from pathlib import Path
 
 from mmdvln.cli.labelled import SET_HELP, add_set_options, claim_outputs, read_sets, runs
 from mmdvln.extras import require
-from mmdvln.files.writing import write_whole
+from mmdvln.files.writing import write_together
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,7 +40,7 @@ def run(args: argparse.Namespace) -> int:
         threads=args.threads,
         detector=args.detector,
     )
-    write_whole(args.out, result.content)
+    write_together({args.out: result.content}, args.overwrite)
 
     held = len(labelled.faces) - len(labelled.learnable)
     aside = f"; {held} test faces were left out" if held else ""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from mmdvln.files.writing import claim, write_whole
+from mmdvln.files.writing import claim, write_together
 from mmdvln.runtime.yunet import fetch
 
 
@@ -22,6 +22,6 @@ def run(args: argparse.Namespace) -> int:
         claim(args.out, args.overwrite)
     path = fetch()
     if args.out:
-        write_whole(args.out, path.read_bytes())
+        write_together({args.out: path.read_bytes()}, args.overwrite)
     print(args.out or path)
     return 0

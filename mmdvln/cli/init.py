@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mmdvln.cli.labelled import SET_HELP, add_set_options, claim_outputs, read_sets, runs
+from mmdvln.cli.pictures import encoded
 from mmdvln.extras import require
-from mmdvln.files.writing import write_whole
+from mmdvln.files.writing import holding, write_together
 from mmdvln.markups import Markup, get_markup, markup_names, suggest_markups
-from mmdvln.media import write_image
 
 if TYPE_CHECKING:
     from mmdvln.labels.sets import LabelledSet
@@ -41,20 +41,23 @@ def run(args: argparse.Namespace) -> int:
         n: [config.with_name(f"{n}.{end}") for end in ("markup.json", "flip.png")] for n in names
     }
     outputs = [config, *(path for pair in files.values() for path in pair)]
-    claim_outputs(args, outputs, (face for one in sets for face in one.faces))
-
-    probe, fits, descriptions = Probe(args.model, args.threads, args.detector), {}, {}
-    for name in files:
-        faces = [f for one, n in zip(sets, names, strict=True) if n == name for f in one.learnable]
-        fits[name] = probe.box_fit(faces)
-        descriptions[name] = describe_markup(faces, name, probe, fits[name])
-    plans = [Plan(one, n, files[n][0], fits[n]) for one, n in zip(sets, names, strict=True)]
-    text = config_text(plans, config, args.images, args.skip_broken, probe.info.name)
+    with holding(outputs):
+        claim_outputs(args, outputs, (face for one in sets for face in one.faces))
+        probe, fits, markups = Probe(args.model, args.threads, args.detector), {}, {}
+        contents: dict[Path, bytes] = {}
+        for name, (markup_file, chart) in files.items():
+            own = (one for one, n in zip(sets, names, strict=True) if n == name)
+            faces = [face for one in own for face in one.learnable]
+            fits[name] = probe.box_fit(faces)
+            description = describe_markup(faces, name, probe, fits[name])
+            markups[name] = description.markup
+            contents[markup_file] = markup_text(description.markup).encode()
+            contents[chart] = encoded(chart, draw_flip(description))
+        plans = [Plan(one, n, files[n][0], fits[n]) for one, n in zip(sets, names, strict=True)]
+        text = config_text(plans, config, args.images, args.skip_broken, probe.info.name)
+        write_together({**contents, config: text.encode()}, args.overwrite)
     for name, (markup_file, chart) in files.items():
-        write_whole(markup_file, markup_text(descriptions[name].markup).encode())
-        write_image(chart, draw_flip(descriptions[name]))
-        print(f"{markup_file}: {_summary(descriptions[name].markup)} Check it in {chart}.")
-    write_whole(config, text.encode())
+        print(f"{markup_file}: {_summary(markups[name])} Check it in {chart}.")
     print(f"Wrote {config}. Train with: mmdvln train {config}")
     return 0
 

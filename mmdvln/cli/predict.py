@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import argparse
+import hashlib
+import os
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
+from contextlib import AbstractContextManager, ExitStack, closing, nullcontext, suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -18,24 +20,29 @@ import numpy as np
 
 from mmdvln.cli.given_boxes import Boxes, LabelledBoxes
 from mmdvln.cli.labelled import model_files
-from mmdvln.cli.pictures import Crops, drawings_for
+from mmdvln.cli.pictures import Crops, Saver, drawings_for, pass_for_inputs
+from mmdvln.cli.results import OutputError, Result, Results, open_results
 from mmdvln.cli.sources import Source, find_sources
 from mmdvln.cli.workers import in_order
-from mmdvln.files.writing import claim, partial_path, protect, replacing
-from mmdvln.labels import LabelledFace
-from mmdvln.labels.folder_output import STAGING
-from mmdvln.labels.output import Output, Picture, Write, markup_beside
+from mmdvln.files.writing import claim, claiming, partial_path, protect
+from mmdvln.labels.output import Output, Picture, markup_beside, real_place
 from mmdvln.labels.registry import formats, writable
-from mmdvln.labels.writing import format_for, open_labels
-from mmdvln.media import VideoReader, VideoWriter, read_image, write_image
+from mmdvln.labels.writing import format_for
+from mmdvln.media import VideoReader, VideoWriter, read_image
 from mmdvln.media.video import Frame, public_url
 from mmdvln.runtime.drawing import draw_faces
 from mmdvln.runtime.face import Face
 from mmdvln.runtime.finding import RejectedFitsWarning
 from mmdvln.runtime.landmarker import Landmarker
+from mmdvln.runtime.model import SHIPPED, WEIGHTS
 from mmdvln.runtime.tracker import Tracker
 
 _FOR_VIDEO = ("jsonl", "csv", "coco", "pts")
+# The options that change no result, or whose effect is checked for each input.
+_FREE_ON_RESUMING = (
+    *("command", "run", "inputs", "boxes", "images", "category", "out", "overwrite", "resume"),
+    *("quiet", "threads", "jobs", "provider", "timeout", "retries"),
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -60,6 +67,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="around a crop, by the face's side; default: 0.25",
     )
     add("--overwrite", action="store_true", help="replace outputs that exist")
+    add("--resume", action="store_true", help="go on with the stopped run to this --out")
     add("-q", "--quiet", action="store_true", help="print errors only")
 
     add = parser.add_argument_group("model").add_argument
@@ -101,6 +109,8 @@ def run(args: argparse.Namespace) -> int:
         raise ValueError(f"--max-frames must be 1 or more; got {args.max_frames}")
     if args.jobs < 1:
         raise ValueError(f"--jobs must be 1 or more; got {args.jobs}")
+    if args.resume and not args.out:
+        raise ValueError("--resume goes on with a run that had --out; name that output")
     form = args.format or _format(args.out)
     job = _Job(args)
     if args.camera is None:
@@ -108,6 +118,9 @@ def run(args: argparse.Namespace) -> int:
         sources = find_sources(args.inputs, folders, job.fail, job.skip)
     else:
         sources = [Source.camera(args.camera)]
+    if args.resume and (live := [one for one in sources if not isinstance(one.origin, Path)]):
+        raise ValueError(f"{live[0].name}: --resume is for files, and not for a stream or a camera")
+    all_found = not job.failures
     if args.boxes and (sources or not args.inputs):
         job.labels = LabelledBoxes(
             args.boxes, job.query, sources, args.inputs, args.images, args.category, job.fail
@@ -121,7 +134,7 @@ def run(args: argparse.Namespace) -> int:
     read = [*(source.path for source in sources), *(job.labels.files if job.labels else ())]
     protect(outputs, [*read, *model_files(args)])
     if job.crops:
-        job.crops.protect(sources)
+        job.crops.protect(sources, outputs)
     if form not in _FOR_VIDEO and any(source.is_video for source in sources):
         raise ValueError(
             f"The {form} format has no frames; a video needs one of {', '.join(_FOR_VIDEO)}"
@@ -131,42 +144,64 @@ def run(args: argparse.Namespace) -> int:
 
     planned = [Picture(source.path, source.name, (0, 0), ()) for source in sources]
     urls = {one.path: public_url(one.origin) for one in sources if isinstance(one.origin, str)}
+    if one_file and pass_for_inputs(sources, drawings, args.out):
+        urls = {one.path: str(real_place(one.path)) for one in sources if not one.is_video} | urls
     out = Output(args.out, job.markup, args.overwrite, planned, predicting=True, urls=urls)
     out.depth = job.markup.name in job.landmarker.info.depth
-    staged = args.out and (partial_path(args.out) if one_file else args.out / STAGING)
-    try:
-        with open_labels(form, out) as write:
-            job.predict(sources, drawings, write)
-            if not job.images:  # An empty file must not replace a good one.
-                raise _NothingReadError
-    except _NothingReadError:
-        if one_file:
-            staged.unlink()
-    except KeyboardInterrupt:
-        if staged:
-            place = staged if staged.exists() else args.out
-            print(f"mmdvln: the results so far are in {place}", file=sys.stderr)
-        raise
+    options = _lasting_options(args, form, job.markup.name) if args.out else {}
+    with open_results(form, out, sources, options, args.resume, all_found) as results:
+        job.predict(sources, drawings, results)
     if not args.quiet:
         rest = {"failed": job.failures, "skipped": job.skipped, "without a box": job.unboxed}
         notes = "".join(f"; {count} {what}" for what, count in rest.items() if count)
-        print(f"{job.faces} face(s) in {job.images} image(s) or frame(s){notes}", file=sys.stderr)
-    if job.rejected and not (args.quiet and job.faces):
+        found = f"{results.faces} face(s) in {results.pictures} image(s) or frame(s)"
+        print(found + notes, file=sys.stderr)
+    if results.rejected and not (args.quiet and results.faces):
         print(
-            f"mmdvln: in {job.rejected} image(s) or frame(s) the detector saw a face, but every "
-            f"fit of {args.model} was rejected for its low scores. Train it for longer, or keep "
-            "such fits with --threshold 0.25. With --boxes or --whole-image, none is rejected.",
+            f"mmdvln: in {results.rejected} image(s) or frame(s) the detector saw a face, but "
+            f"every fit of {args.model} was rejected for its low scores. Train it for longer, or "
+            "keep such fits with --threshold 0.25. With --boxes or --whole-image, none is "
+            "rejected.",
             file=sys.stderr,
         )
     return 1 if job.failures else 0
 
 
-class _NothingReadError(Exception):
-    pass
+def _lasting_options(args: argparse.Namespace, form: str, markup: str) -> dict[str, Any]:
+    """What a resumed run must repeat. Networks count by their content."""
+    model = WEIGHTS / f"{args.model}.onnx" if args.model in SHIPPED else Path(args.model)
+    options = vars(args) | {"format": form, "markup": markup}
+    for key, file in (("model", model), ("detector", args.detector)):
+        options[key] = file and f"sha256:{hashlib.sha256(file.read_bytes()).hexdigest()[:16]}"
+    return {
+        key: os.path.abspath(value) if isinstance(value, Path) else value
+        for key, value in options.items()
+        if key not in _FREE_ON_RESUMING and value is not None
+    }
 
 
-class _OutputError(OSError):
-    """The results cannot be written, so going on to the next input is pointless."""
+class _Task(NamedTuple):
+    """An input, the place for its drawn copy, and the boxes that labels give it."""
+
+    source: Source
+    drawing: Path | None
+    boxes: Boxes | None
+
+    def stamp(self) -> str:
+        """Changes if the file or its boxes do, or the name that its outputs get."""
+        state: list[object] = [self.source.name.as_posix(), self.boxes]
+        with suppress(OSError):  # Reading it will say what is wrong.
+            found = self.source.path.stat()
+            state += [found.st_size, found.st_mtime_ns]
+        return hashlib.sha256(ascii(state).encode()).hexdigest()[:16]
+
+
+class _Answer(NamedTuple):
+    """A photo's result, the drawing and crops that were made of it, and why some were not."""
+
+    result: Result
+    made: list[Path]
+    error: Exception | None = None
 
 
 @dataclass(frozen=True)
@@ -176,7 +211,7 @@ class _Photographer:
     landmarker: Landmarker
     markup: str | None
     threads: int
-    overwrite: bool
+    save: Saver
     crops: Crops | None
     whole_image: bool
 
@@ -186,7 +221,7 @@ class _Photographer:
             return self.landmarker(image, markup=self.markup)
         return self.landmarker(image, boxes.corners, self.markup, refine=boxes.rough)
 
-    def __call__(self, task: tuple[Source, Path | None, Boxes | None]) -> _Result:
+    def __call__(self, task: _Task) -> _Answer:
         source, drawing, boxes = task
         cv2.setNumThreads(self.threads or -1)
         image = read_image(source.path)
@@ -194,15 +229,16 @@ class _Photographer:
             faces, rejected = _noting_rejection(partial(self.find, image, boxes))
         except ValueError as error:
             raise ValueError(f"{source.path}: {error}") from error
+        result, made = _result(image, faces, rejected), []
         try:
             if drawing:
-                claim(drawing, self.overwrite)
-                write_image(drawing, draw_faces(image, faces))
+                self.save(drawing, draw_faces(image, faces))
+                made.append(drawing)
             if self.crops:
-                self.crops.write(source, image, faces)
+                made += self.crops.write(source, image, faces)
         except (OSError, ValueError) as error:
-            return _Result.of(image, faces, rejected, error)
-        return _Result.of(image, faces, rejected)
+            return _Answer(result, made, error)
+        return _Answer(result, made)
 
 
 def _noting_rejection(find: Callable[[], list[Face]]) -> tuple[list[Face], bool]:
@@ -213,29 +249,8 @@ def _noting_rejection(find: Callable[[], list[Face]]) -> tuple[list[Face], bool]
     return faces, any(warning.category is RejectedFitsWarning for warning in caught)
 
 
-class _Result(NamedTuple):
-    """A picture's size and faces.
-
-    Attributes:
-        rejected: Whether the detector saw faces, and every fit was rejected.
-        error: Why a drawing or a crop of it was not written.
-    """
-
-    size: tuple[int, int]
-    faces: list[dict[str, Any]]
-    rejected: bool
-    error: Exception | None
-
-    @classmethod
-    def of(
-        cls,
-        image: np.ndarray,
-        faces: Sequence[Face],
-        rejected: bool,
-        error: Exception | None = None,
-    ) -> _Result:
-        size = image.shape[1], image.shape[0]
-        return cls(size, [face.to_dict() for face in faces], rejected, error)
+def _result(image: np.ndarray, faces: Sequence[Face], rejected: bool) -> Result:
+    return Result((image.shape[1], image.shape[0]), [face.to_dict() for face in faces], rejected)
 
 
 class _Job:
@@ -264,11 +279,12 @@ class _Job:
             options = {"smoothing": args.smoothing, "detect_every": args.detect_every}
             self.tracker = Tracker(self.landmarker, args.markup, **options)
         cv2.setNumThreads(args.threads or -1)
-        self.crops = args.crops and Crops(args.crops, args.margin, args.overwrite)
+        save = Saver(args.overwrite, args.resume)
+        self.crops = args.crops and Crops(args.crops, args.margin, save)
         self.photographer = _Photographer(
-            self.landmarker, args.markup, args.threads, args.overwrite, self.crops, args.whole_image
+            self.landmarker, args.markup, args.threads, save, self.crops, args.whole_image
         )
-        self.images = self.faces = self.failures = self.skipped = self.rejected = self.unboxed = 0
+        self.failures = self.skipped = self.unboxed = 0
 
     def fail(self, error: Exception) -> None:
         from tqdm import tqdm
@@ -282,44 +298,77 @@ class _Job:
             print(f"mmdvln: skipped {path}: not an image or video that we read", file=sys.stderr)
 
     def predict(
-        self, sources: Sequence[Source], drawings: Sequence[Path | None], write: Write
+        self, sources: Sequence[Source], drawings: Sequence[Path | None], results: Results
     ) -> None:
-        args, tasks = self.args, list(zip(sources, drawings, strict=True))
-        photos = [
-            (source, drawing, self.labels.of(source) if self.labels else None)
-            for source, drawing in tasks
-            if not source.is_video
+        args = self.args
+        tasks = [
+            _Task(source, drawing, self.labels.of(source) if self.labels else None)
+            for source, drawing in zip(sources, drawings, strict=True)
         ]
-        self.unboxed = sum(boxes is not None and not boxes.corners for *_, boxes in photos)
-        job = self.photographer
+        self.unboxed = sum(boxes is not None and not boxes.corners for *_, boxes in tasks)
+        stamps = {task.source: task.stamp() for task in tasks}
+        done = {source for source in sources if results.has(source, stamps[source])}
+        photos = [task for task in tasks if not (task.source.is_video or task.source in done)]
+        old_crops = self.crops.existing(sources) if self.crops and args.overwrite else {}
+        processes = max(min(args.jobs, len(photos)), 1)
         with (
-            closing(in_order(job, photos, max(min(args.jobs, len(photos)), 1))) as answers,
+            closing(in_order(self.photographer, photos, processes)) as answers,
             _progress(tasks, args.quiet or len(sources) == 1, unit="file") as progress,
         ):
-            for source, drawing in progress:
-                answer = None if source.is_video else next(answers)
+            for source, drawing, _ in progress:
+                answer = None if source.is_video or source in done else next(answers)
+                add, old = (
+                    partial(results.add, source, stamps[source]),
+                    old_crops.get(source, set()),
+                )
                 try:
+                    if source in done:
+                        results.replay(source)
+                        continue
                     if answer:
-                        self._record(write, source, answer())
+                        result, made, unsaved = answer()
+                        add(result)
+                        if unsaved:
+                            self.fail(unsaved)
+                            continue
                     else:
-                        self._video(source, drawing, write, last=source is sources[-1])
-                except (BrokenPipeError, _OutputError):
+                        made = self._video(source, drawing, add, old, last=source is sources[-1])
+                    for gone in old - set(map(real_place, made)):
+                        gone.unlink(missing_ok=True)
+                    results.finish(source, made)
+                except (BrokenPipeError, OutputError):
                     raise
                 except (OSError, ValueError) as error:
                     self.fail(error)
+                    results.fail(source)
                 except (MemoryError, cv2.error) as error:  # OpenCV's own, for want of memory
                     self.fail(ValueError(f"{source.path}: too large for the free memory ({error})"))
+                    results.fail(source)
 
-    def _video(self, source: Source, drawing: Path | None, write: Write, last: bool) -> None:
-        args = self.args
+    def _video(
+        self,
+        source: Source,
+        drawing: Path | None,
+        add: Callable[[Result], None],
+        old_crops: set[Path],
+        last: bool,
+    ) -> list[Path]:
+        """Go through the frames, and return the drawing and the crops that were made.
+
+        Args:
+            old_crops: An earlier run's. Each that is written again is taken out of it.
+        """
+        args, made = self.args, [drawing] if drawing else []
         if self.tracker:
             self.tracker.reset()
         with ExitStack() as stack:
             video = VideoReader(source.origin, timeout=args.timeout, retries=args.retries)
             stack.enter_context(video)
             if drawing:
-                claim(drawing, args.overwrite)
-                staged = stack.enter_context(replacing(drawing, keep=True))
+                staged = stack.enter_context(
+                    claiming(drawing, args.overwrite, keep=True, resuming=args.resume)
+                )
+                claim(staged, args.overwrite or args.resume)
                 film = stack.enter_context(VideoWriter(staged, video.fps, video))
             total = min(filter(None, (video.length, args.max_frames)), default=None)
             frames = islice(video, args.max_frames)
@@ -327,38 +376,23 @@ class _Job:
             try:
                 for frame in stack.enter_context(progress):
                     faces, rejected = _noting_rejection(partial(self._in_frame, frame))
-                    self._record(write, source, _Result.of(frame.image, faces, rejected), frame)
+                    result = _result(frame.image, faces, rejected)
+                    add(result._replace(frame=frame.number, time=round(frame.time, 4)))
                     if drawing:
                         film.write(draw_faces(frame.image, faces), frame.time)
                     if self.crops:
-                        self.crops.write(source, frame.image, faces, frame.number)
+                        crops = self.crops.write(source, frame.image, faces, frame.number)
+                        old_crops.difference_update(map(real_place, crops))
+                        made += [] if video.live else crops  # That list would have no end.
             except KeyboardInterrupt:
                 if not (video.live and last):  # It is how a live run ends.
                     raise
+        return made
 
     def _in_frame(self, frame: Frame) -> list[Face]:
         if self.tracker:
             return self.tracker(frame.image, time=frame.time)
         return self.photographer.find(frame.image)
-
-    def _record(
-        self, write: Write, source: Source, result: _Result, frame: Frame | None = None
-    ) -> None:
-        found = [LabelledFace.predicted(source.path, face, self.markup) for face in result.faces]
-        picture = Picture(source.path, source.name, result.size, found)
-        if frame:
-            picture = picture._replace(frame=frame.number, time=round(frame.time, 4))
-        try:
-            write(picture)
-        except (BrokenPipeError, FileExistsError):
-            raise
-        except OSError as error:
-            raise _OutputError(error) from error
-        self.images += 1
-        self.faces += len(found)
-        self.rejected += result.rejected
-        if result.error:
-            raise result.error
 
 
 def _progress(items: Iterable[Any], hidden: bool, **options: Any) -> AbstractContextManager[Any]:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import filecmp
 import os
 import signal
 import threading
-from collections.abc import Callable, Hashable, Iterable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+import zlib
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 STOP_SIGNALS = tuple(s for s in signal.Signals if s.name in ("SIGINT", "SIGTERM", "SIGHUP"))
@@ -45,35 +47,75 @@ def _identity(path: Path | str) -> Hashable:
 
 
 @contextmanager
-def replacing(path: str | Path, keep: bool = False, durable: bool = False) -> Iterator[Path]:
+def replacing(path: str | Path, durable: bool = False) -> Iterator[Path]:
     """Give a file to write, which takes the place of ``path`` if the block ends without an error.
 
     Args:
-        keep: For results that are worth having in part: write to :func:`partial_path`, and leave
-            it after an error. A second run to the same path is refused meanwhile.
         durable: Wait for the disk, as is done anyway before an older file is replaced.
     """
     path = Path(path)
-    hidden = path.with_name(f".{os.urandom(4).hex()}-{path.name[-50:]}.partial")
-    partial = partial_path(path) if keep else hidden
+    partial = hidden_path(path, f"{os.urandom(4).hex()}.partial")
     with naming(path, partial):
         path.parent.mkdir(parents=True, exist_ok=True)
-        with locked(path) if keep else nullcontext():
-            try:
-                yield partial
-                if durable or path.exists():
-                    with open(partial, "r+b") as file:
-                        os.fsync(file.fileno())
-                os.replace(partial, path)
-            finally:
-                with suppress(OSError):
-                    hidden.unlink()
+        try:
+            yield partial
+            _rename(partial, path, durable)
+        finally:
+            with suppress(OSError):
+                partial.unlink()
+
+
+@contextmanager
+def claiming(
+    path: Path, overwrite: bool, keep: bool = False, resuming: bool = False
+) -> Iterator[Path]:
+    """As :func:`replacing`, but refuse a path that is taken, and other runs to it meanwhile.
+
+    Args:
+        keep: For results that are worth having in part: write to :func:`partial_path`, and leave
+            it after an error.
+        resuming: A stopped run may have written this file, so it may exist with the same bytes.
+    """
+    hidden = hidden_path(path, "partial")  # If a killed run left it, it is now used up.
+    partial = partial_path(path) if keep else hidden
+    with holding([path]), naming(path, partial):
+        claim(path, overwrite or resuming)
+        try:
+            yield partial
+            repeated = resuming and path.is_file() and filecmp.cmp(partial, path, shallow=False)
+            claim(path, overwrite or repeated)  # Other programs do not heed the lock.
+            _rename(partial, path)
+        finally:
+            with suppress(OSError):
+                hidden.unlink()
+
+
+def _rename(partial: Path, path: Path, durable: bool = False) -> None:
+    if durable or path.exists():
+        with open(partial, "r+b") as file:
+            os.fsync(file.fileno())
+    os.replace(partial, path)
 
 
 def write_whole(path: str | Path, content: bytes) -> None:
     """Write a file whole, or leave any older one as it was."""
     with replacing(path) as partial:
         partial.write_bytes(content)
+
+
+def write_together(contents: Mapping[Path, bytes], overwrite: bool) -> None:
+    """Write all of the files or none. They get their names in order, once all are written."""
+    with uninterrupted(), ExitStack() as stack:
+        for path, content in reversed(list(contents.items())):
+            stack.enter_context(replacing(path)).write_bytes(content)
+        for path in contents:
+            claim(path, overwrite)
+
+
+def hidden_path(path: Path, ending: str) -> Path:
+    """A hidden file beside ``path`` that belongs to it alone, however long its name is."""
+    start, end = path.name[:-50], path.name[-50:]
+    return path.with_name(f".{zlib.crc32(os.fsencode(start)) or ''}{end}.{ending}")
 
 
 def partial_path(path: Path) -> Path:
@@ -93,13 +135,39 @@ def naming(path: Path | str, *aliases: Path) -> Iterator[None]:
 
 
 @contextmanager
+def holding(files: Iterable[Path | None]) -> Iterator[None]:
+    """Lock files against other runs, so that what :func:`claim` finds stays true."""
+    with ExitStack() as stack:
+        for path in {os.path.realpath(path): path for path in filter(None, files)}.values():
+            claim(path, overwrite=True)
+            stack.enter_context(_folder_for(path))
+            stack.enter_context(locked(path))
+        yield
+
+
+@contextmanager
+def _folder_for(path: Path) -> Iterator[None]:
+    """Make the folders above a file. After an error, those that are still empty go again."""
+    missing = [folder for folder in path.parents if not folder.exists()]
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        yield
+    except BaseException:
+        with suppress(OSError):
+            for folder in missing:
+                folder.rmdir()
+        raise
+
+
+@contextmanager
 def locked(path: Path) -> Iterator[None]:
     """Hold an output against other runs. The system lets go if this one is killed."""
     from filelock import FileLock, Timeout
 
-    lock = FileLock(path.with_name(f".{path.name[-50:]}.lock"))
+    lock = FileLock(hidden_path(path, "lock"))
     try:
-        lock.acquire(blocking=False)
+        with naming(path, Path(lock.lock_file)):
+            lock.acquire(blocking=False)
     except Timeout:
         raise FileExistsError(f"{path}: another run is writing there") from None
     try:

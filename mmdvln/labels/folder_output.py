@@ -57,7 +57,7 @@ def folder_writer(
                 yield folder.write
             except BaseException:
                 if not out.predicting:
-                    shutil.rmtree(folder.staging, ignore_errors=True)
+                    folder.abandon()
                 elif not folder.replaced:  # Otherwise both runs are kept, apart.
                     folder.commit()
                 raise
@@ -91,11 +91,24 @@ def check_whole(root: Path) -> None:
         )
 
 
+def _move_in(root: Path) -> None:
+    moving = root / _MOVING
+    for folder, _, names in os.walk(moving):
+        target = root / Path(folder).relative_to(moving)
+        target.mkdir(exist_ok=True)
+        for name in names:
+            shutil.move(Path(folder, name), target / name)
+    shutil.rmtree(moving)
+
+
 class _Folder:
     def __init__(
         self, root: Path, out: Output, suffix: str, encode: Encode, count: Callable[[Path], int]
     ) -> None:
+        if out.resuming and (root / _MOVING).is_dir():
+            _move_in(root)
         check_whole(root)
+        out.claim_partial(root / STAGING)
         self.root, self.staging, self.out = root, root / STAGING, out
         self._encode, self._count_points = encode, count
         self._old = {p for p in walk(root, {suffix}) if not p.name.lower().endswith(MARKUP_FILE)}
@@ -108,7 +121,8 @@ class _Folder:
                 self._by_video[path.with_name(frame[1])].add(path)
         self._listed = model_labelled(root, self._old)
         self._new: dict[Path, Path | None] = {}  # each file, and its image if it is model-labelled
-        self.replaced: set[Path] = set()
+        self._written: dict[Path, list[Path]] = {}  # each input's new files
+        self._superseded: dict[Path, set[Path]] = {}  # and its earlier ones
         self._last_stem: Path | None = None
 
         owners: dict[Path, Path] = {}
@@ -121,7 +135,11 @@ class _Folder:
             if not out.predicting:
                 self._claim(picture)
         self._definition({path for picture in out.planned for path in self._earlier(picture)})
-        shutil.rmtree(self.staging, ignore_errors=True)
+
+    @property
+    def replaced(self) -> set[Path]:
+        """The earlier files that the new ones supersede."""
+        return {path for earlier in self._superseded.values() for path in earlier}
 
     def write(self, picture: Picture) -> None:
         if not (picture.faces or self.out.overwrite):
@@ -131,40 +149,55 @@ class _Folder:
             self._claim(picture)
         image = picture.path if self.out.predicting else self.root / picture.name
         frame = "" if picture.frame is None else f".{picture.frame:06d}"
-        contents = self._encode(picture, image, self.out) if picture.faces else {}
+        endings = self._encode(picture, image, self.out) if picture.faces else {}
+        contents = {stem.with_name(stem.name + frame + end): data for end, data in endings.items()}
+        for path, content in contents.items():
+            if self.out.resuming and path.is_file() and path.read_bytes() != content:
+                claim(path, self.out.overwrite)  # Somebody has corrected it since.
         by_model = any(face.model_labelled for face in picture.faces)
         with uninterrupted():
+            if not self._written:  # Until now, a stopped run's files were left alone.
+                shutil.rmtree(self.staging, ignore_errors=True)
+            written = self._written.setdefault(picture.path, [])
             if not self.out.predicting and not image.exists():
                 self._stage(image, picture.path.read_bytes())
-            for ending, content in contents.items():
-                path = stem.with_name(stem.name + frame + ending)
+            for path, content in contents.items():
                 self._stage(path, content)
                 self._new[path] = image if by_model else None
-            self.replaced |= self._earlier(picture) if first else set()
+                written.append(path)
+            if first and self.out.overwrite:
+                self._superseded[picture.path] = self._earlier(picture)
             self._last_stem = stem
+
+    def abandon(self) -> None:
+        """Delete the new files."""
+        if self._written:
+            shutil.rmtree(self.staging, ignore_errors=True)
 
     def commit(self) -> None:
         """Move the new files in, and delete those that they supersede."""
-        if not (self._new or self.replaced):
+        for video in self.out.failed:  # A part of a video does not replace its earlier results.
+            if self._superseded.pop(video, None):
+                for path in self._written[video]:
+                    (self.staging / inside(path, self.root)).unlink()
+                    del self._new[path]
+        replaced = self.replaced
+        if not (self._new or replaced):
+            self.abandon()
             return
-        if definition := self._definition(self.replaced):
+        if definition := self._definition(replaced):
             self._stage(definition, markup_text(self.out.markup).encode())
-        listed = {p: i for p, i in self._listed.items() if p not in self.replaced and p.exists()}
+        listed = {p: i for p, i in self._listed.items() if p not in replaced and p.exists()}
         listed |= {path: image for path, image in self._new.items() if image}
         marker = under(self.root, MODEL_LABELLED_FILE)
         if listed:
             self._stage(marker, self._list(listed))
         self.staging.mkdir(exist_ok=True)
         with uninterrupted():
-            moving = self.staging.rename(self.root / _MOVING)
-            for path in self.replaced if listed else {*self.replaced, marker}:
+            self.staging.rename(self.root / _MOVING)
+            for path in replaced if listed else {*replaced, marker}:
                 path.unlink(missing_ok=True)
-            for folder, _, names in os.walk(moving):
-                target = self.root / Path(folder).relative_to(moving)
-                target.mkdir(exist_ok=True)
-                for name in names:
-                    shutil.move(Path(folder, name), target / name)
-            shutil.rmtree(moving)
+            _move_in(self.root)
 
     def _stem(self, picture: Picture) -> Path:
         return self.root / picture.name.with_suffix("")
@@ -180,7 +213,7 @@ class _Folder:
 
     def _claim(self, picture: Picture) -> None:
         for path in sorted(self._earlier(picture)):
-            claim(path, self.out.overwrite)
+            claim(path, self.out.overwrite or (self.out.resuming and path in self._listed))
         copy = self.root / picture.name
         if not self.out.predicting and copy.exists() and not filecmp.cmp(copy, picture.path, False):
             raise FileExistsError(f"{copy}: another image is there already")

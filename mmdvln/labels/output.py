@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, TextIO
 
 import numpy as np
 
-from mmdvln.files.writing import claim, naming, replacing, uninterrupted, write_whole
+from mmdvln.files.writing import claim, claiming, naming, uninterrupted, write_whole
 from mmdvln.labels.face import MODEL_LABELLED, LabelledFace
 from mmdvln.markups import Markup, get_markup, is_builtin
 
@@ -49,6 +49,10 @@ class Picture(NamedTuple):
 Write = Callable[[Picture], None]
 
 
+class StoppedRunError(FileExistsError):
+    """Writing would replace what a stopped run had found."""
+
+
 @dataclass
 class Output:
     """Where labels go, and what is known of them before they come.
@@ -57,9 +61,11 @@ class Output:
         path: A file or a folder; ``None`` for stdout.
         planned: The pictures to come. Those of a model that is still at work have no faces yet.
         predicting: Whether a model is at work. What it has found is then kept if it stops.
-        urls: For a path that stands for a stream, its address.
+        urls: What results call a path, if not by itself: for a stream, its address.
         depth: Whether the faces that a model is yet to find will have depth.
         lost: A sentence for each kind of thing that the format had no place for.
+        resuming: Whether a stopped run's results will all be written again.
+        failed: The inputs that could not be read to their end, once the writing is over.
     """
 
     path: Path | None
@@ -70,11 +76,20 @@ class Output:
     urls: Mapping[Path, str] = field(default_factory=dict)
     lost: list[str] = field(default_factory=list)
     depth: bool = False
+    resuming: bool = False
+    failed: set[Path] = field(default_factory=set)
 
     @cached_property
     def faces(self) -> list[LabelledFace]:
         """The planned faces."""
         return [face for picture in self.planned for face in picture.faces]
+
+    def claim_partial(self, partial: Path) -> None:
+        """Refuse the place for unfinished results, if a stopped run's are there."""
+        if self.predicting and partial.exists() and not (self.overwrite or self.resuming):
+            raise StoppedRunError(
+                f"{partial} holds the results of a stopped run; pass --overwrite to replace them"
+            )
 
     def relative(self, image: Path) -> str:
         """An image's path from the label file's folder."""
@@ -130,33 +145,64 @@ def file_writer(
                     stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
             else:
                 ending = stack.enter_context(ExitStack())
-                partial = stack.enter_context(replacing(out.path, keep=out.predicting))
-                claim(out.path, out.overwrite)
-                definition = markup_beside(out.path)
-                define = needs_definition(definition, out, is_builtin(out.markup))
-                stream = stack.enter_context(
-                    partial.open("w", encoding=encoding, errors="backslashreplace", newline="")
-                )
+                partial = stack.enter_context(claiming(out.path, out.overwrite, out.predicting))
+                out.claim_partial(partial)
+                needs_definition(markup_beside(out.path), out, is_builtin(out.markup))
+                stream = stack.enter_context(_LateFile(partial, encoding))
             steps = writer(stream, out)
             write = next(steps)
 
+            def begin() -> None:
+                if isinstance(stream, _LateFile):
+                    stream.open()
+
             def write_all_of(picture: Picture) -> None:
                 with uninterrupted(), naming(out.path or "stdout"):
+                    begin()
                     write(picture)
                     if out.predicting:
                         stream.flush()
 
             try:
                 yield write_all_of
+                begin()
             finally:
                 with uninterrupted():
                     next(steps, None)
                     stream.flush()
-            if out.path and define:  # The labels and their markup change together.
-                ending.enter_context(uninterrupted())
-                write_whole(definition, markup_text(out.markup).encode())
+            if out.path:  # The labels and their markup change together.
+                claim(out.path, out.overwrite)
+                definition = markup_beside(out.path)
+                if needs_definition(definition, out, is_builtin(out.markup)):
+                    ending.enter_context(uninterrupted())
+                    write_whole(definition, markup_text(out.markup).encode())
 
     return write_file
+
+
+class _LateFile(io.StringIO):
+    """Holds its text back until ``open``, so that a run with no result leaves the file alone."""
+
+    def __init__(self, path: Path, encoding: str) -> None:
+        super().__init__(newline="")
+        self._path, self._encoding = path, encoding
+        self._file: TextIO | None = None
+
+    def open(self) -> None:
+        if self._file is None:
+            self._file = self._path.open("w", -1, self._encoding, "backslashreplace", newline="")
+            self._file.write(self.getvalue())
+
+    def write(self, text: str) -> int:
+        return self._file.write(text) if self._file else super().write(text)
+
+    def flush(self) -> None:
+        if self._file:
+            self._file.flush()
+
+    def close(self) -> None:
+        if self._file:
+            self._file.close()
 
 
 def markup_beside(label_file: Path) -> Path:

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ import pytest
 from mmdvln import Landmarker
 from mmdvln.cli import main
 from mmdvln.engine.launch import evaluate, load_config, train
+from mmdvln.files.writing import holding
 from mmdvln.labels import read_faces, write_pts
 from mmdvln.markups import get_markup
 from mmdvln.scoring.errors_file import read_errors
@@ -79,6 +81,22 @@ def test_an_output_that_exists_is_kept(command, capsys):
     out.write_text("mine")
     assert main(command.split()) == 2
     assert "--overwrite" in capsys.readouterr().err and out.read_text() == "mine"
+
+
+@pytest.mark.parametrize("command", [*COMMANDS, "markups ibug68 --draw out.png", "fetch -o out.x"])
+def test_an_output_that_another_run_is_making_is_refused(command, capsys):
+    out = Path(next(word for word in command.split() if word.startswith("out.")))
+    with holding([out]):
+        assert main(command.split()) == 2
+    assert f"{out}: another run" in capsys.readouterr().err and not out.exists()
+
+
+def test_init_leaves_no_part_of_a_project(monkeypatch):
+    shutil.copytree("faces", "again")
+    charts = [np.zeros((8, 8, 3), np.uint8), KeyboardInterrupt]
+    monkeypatch.setattr("mmdvln.workflows.adapt.project.draw_flip", Mock(side_effect=charts))
+    assert main(["init", "faces", "again", "-o", "new/project"]) == 130
+    assert not Path("new").exists()
 
 
 def test_overwrite_does_not_reach_the_labels(capsys):
