@@ -69,7 +69,10 @@ def run(args: argparse.Namespace) -> int:
 
     sources = find_sources(args.inputs, [], fail, lambda _: counts.update(["skipped"]))
     photos = [source for source in sources if not source.is_video]
-    counts["skipped"] += len(sources) - len(photos)
+    for video in (source for source in sources if source.is_video):
+        counts["skipped"] += 1
+        name = video.address or video.path
+        print(f"mmdvln: skipped {name}: it has several frames or pages", file=sys.stderr)
     if not photos:
         raise ValueError("There are no photos to label")
     outputs = [args.out, partial_path(args.out), markup_beside(args.out)]

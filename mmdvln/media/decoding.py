@@ -4,19 +4,24 @@ from __future__ import annotations
 
 import ssl
 from collections.abc import Iterator
-from contextlib import suppress
-from fractions import Fraction
-from typing import Any
+from contextlib import nullcontext, suppress
+from typing import TYPE_CHECKING, Any
 
 import av
-import cv2
-import numpy as np
 
-from mmdvln.media.images import MAX_FRAME_PIXELS
+from mmdvln.files.writing import uninterrupted
+from mmdvln.media.display import Display
+from mmdvln.media.images import MAX_FRAME_PIXELS, check_frame_size
+
+if TYPE_CHECKING:
+    from av.container import InputContainer
+
+    from mmdvln.media.playlists import Fetcher
 
 _NETWORK = "crypto,http,https,httpproxy,rtmp,rtmps,rtp,tcp,tls,udp"
+_PLAYLISTS = {"concat", "dash", "hls", "imf"}  # FFmpeg checks no certificate for what they name.
 _SLACK = 0.25  # Seconds, beside two frames, by which a whole file may fall short of its duration.
-_TURNS = {90: cv2.ROTATE_90_COUNTERCLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_CLOCKWISE}
+_ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}  # FFmpeg's own drop a WebM's alpha.
 
 
 class Decoder:
@@ -28,40 +33,34 @@ class Decoder:
     Attributes:
         length: About how many frames there are, if the container says.
         lead: Seconds of sound before the first frame.
+        display: Turns each decoded frame into what a player shows.
         fault: Once it has been read, what was wrong with it, if anything.
     """
 
     def __init__(self, source: str, timeout: float | None = None) -> None:
         self._path = source if timeout is None else None
-        # A playlist in a file's clothing must not reach the network, nor a server our files.
-        options = {"protocol_whitelist": "file" if self._path else _NETWORK}
-        options |= {"rtsp_flags": "prefer_tcp", "tls_verify": "1"}
-        # The wheel's TLS library looks for trusted certificates where its build machine had them.
-        if not self._path and (trusted := ssl.get_default_verify_paths().cafile):
-            options["ca_file"] = trusted
+        self._fetcher: Fetcher | None = None
         try:
-            self._container = container = av.open(
-                f"file:{source}" if self._path else source,
-                container_options=options,
-                timeout=timeout,
-                metadata_errors="ignore",
-            )
+            container = _open_file(source) if timeout is None else self._connect(source, timeout)
         except av.FFmpegError as error:
-            raise ValueError(_cause(error)) from None  # The error's own text has the password.
+            cause = (self._fetcher and self._fetcher.fault) or _cause(error)
+            raise ValueError(cause) from None  # The error's own text has the password.
+        self._container = container
         video, audio = container.streams.best("video"), container.streams.best("audio")
-        if not isinstance(video, av.VideoStream) or video.codec_context is None:
+        try:
+            if self._fetcher and self._fetcher.stopped:
+                raise ValueError(self._fetcher.fault)
+            if not isinstance(video, av.VideoStream) or video.codec_context is None:
+                raise ValueError("it has no picture that FFmpeg can decode")
+            check_frame_size(video.width, video.height)
+        except ValueError:
             self.close()
-            raise ValueError("it has no picture that FFmpeg can decode")
-        if video.width * video.height > MAX_FRAME_PIXELS:
-            self.close()
-            raise ValueError(f"its frames have over {MAX_FRAME_PIXELS:,} pixels")
-        video.codec_context.options = {"max_pixels": str(MAX_FRAME_PIXELS + (1 << 20))}
-        self.video = video
+            raise
+        self.video, self.display, self._codec = video, Display(video), _video_codec(video)
         self.audio = audio if isinstance(audio, av.AudioStream) and audio.codec_context else None
         self.format = container.format.name
         rates = video.average_rate, video.guessed_rate
         self.fps = float(next((rate for rate in rates if rate and rate < 10_000), 30))
-        self.pixel_shape = video.sample_aspect_ratio or Fraction(1)
         self._duration = (container.duration or 0) / av.time_base
         self.length = round((_seconds(video, video.duration) or self._duration) * self.fps) or None
         self.recorded = (container.size or 0) > 0 or self._duration > 0
@@ -75,7 +74,7 @@ class Decoder:
         reached, started = 0.0, False
         torn: dict[int, bool] = {}
         try:
-            for packet in self._container.demux():
+            for packet in self._packets():
                 stream = packet.stream
                 end = max(packet.pts or 0, packet.dts or 0) + (packet.duration or 0)
                 reached = max(reached, _seconds(stream, end))
@@ -84,7 +83,8 @@ class Decoder:
                 if stream not in wanted:
                     continue
                 try:
-                    frames: list[Any] = packet.decode()
+                    decoder = self._codec if stream is self.video else stream
+                    frames: list[Any] = decoder.decode(packet)
                 except av.FFmpegError:
                     frames, damaged = [], True
                 else:
@@ -98,7 +98,9 @@ class Decoder:
             self.fault = f"damaged or truncated ({_cause(error)})"
             if self._path or not self.recorded:  # Otherwise they will come again, and in order.
                 with suppress(av.FFmpegError):
-                    yield from self.video.decode(None)
+                    yield from self._codec.decode(None)
+        if self._fetcher and self._fetcher.fault:
+            self.fault = self._fetcher.fault
         if not self.fault and (not started or any(torn.values()) or self._ends_early(reached)):
             self.fault = "damaged or truncated"
 
@@ -110,6 +112,47 @@ class Decoder:
     def close(self) -> None:
         self._container.close()
 
+    def _connect(self, url: str, timeout: float) -> InputContainer:
+        options = {
+            "protocol_whitelist": _NETWORK,  # A server must not reach our files.
+            "format_whitelist": ",".join(av.formats_available - _PLAYLISTS),
+            "rtsp_flags": "prefer_tcp",
+            "tls_verify": "1",
+        }
+        # The wheel's TLS library looks for trusted certificates where its build machine had them.
+        if trusted := ssl.get_default_verify_paths().cafile:
+            options["ca_file"] = trusted
+        try:
+            return av.open(
+                url, container_options=options, timeout=timeout, metadata_errors="ignore"
+            )
+        except av.ArgumentError:  # Its format is not on the list.
+            if not url.lower().startswith("http"):
+                raise
+        from mmdvln.media.playlists import Fetcher
+
+        self._fetcher = Fetcher(url, timeout)
+        with uninterrupted():
+            return av.open(
+                url,
+                format="hls",
+                # FFmpeg can keep only its own connections open, and aborts if these are ours.
+                container_options={"http_persistent": "0", "http_multiple": "0"},
+                timeout=timeout,
+                metadata_errors="ignore",
+                io_open=self._fetcher,
+            )
+
+    def _packets(self) -> Iterator[av.Packet]:
+        """PyAV cannot pass a Ctrl-C on from inside the fetcher, so it waits for the packet."""
+        packets = self._container.demux()
+        while True:
+            with uninterrupted() if self._fetcher else nullcontext():
+                packet = next(packets, None)
+            if packet is None:
+                return
+            yield packet
+
     def _ends_early(self, reached: float) -> bool:
         """Whether no stream lasts as long as the container says."""
         stated = self._duration
@@ -118,10 +161,19 @@ class Decoder:
         return reached < stated - _SLACK - 2 / self.fps
 
 
-def upright(frame: av.VideoFrame) -> np.ndarray:
-    """A frame in BGR, turned as a player shows it."""
-    image, turn = frame.to_ndarray(format="bgr24"), _TURNS.get(frame.rotation % 360)
-    return np.ascontiguousarray(image) if turn is None else cv2.rotate(image, turn)
+def _open_file(path: str) -> InputContainer:
+    """A playlist in a file's clothing must not reach the network."""
+    options = {"protocol_whitelist": "file"}
+    return av.open(f"file:{path}", container_options=options, metadata_errors="ignore")
+
+
+def _video_codec(video: av.VideoStream) -> Any:
+    codec: Any = video.codec_context
+    has_alpha = "1" in (video.metadata.get("alpha_mode"), video.metadata.get("ALPHA_MODE"))
+    if has_alpha and codec.name in _ALPHA_DECODERS:
+        codec = av.CodecContext.create(_ALPHA_DECODERS[codec.name], "r")
+    codec.options = {"max_pixels": str(MAX_FRAME_PIXELS + (1 << 20))}
+    return codec
 
 
 def _seconds(stream: av.stream.Stream, ticks: int | None) -> float:

@@ -33,10 +33,10 @@ _SOUND_SLACK = 0.04  # Seconds by which the sound may stray before a gap is fill
 
 
 class VideoWriter:
-    """Writes BGR frames of one size to ``path`` as H.264, at ``fps`` frames a second.
+    """Writes BGR frames to ``path`` as H.264, at ``fps`` frames a second.
 
-    An odd width or height grows by a pixel. The file is playable however the ``with`` block ends,
-    if the disk has room.
+    The first frame sets the size, and later ones are scaled to fit in it. An odd width or height
+    grows by a pixel. The file is playable however the ``with`` block ends, if the disk has room.
 
     Args:
         source: A reader that has not been read yet. Its sound goes into the file as AAC.
@@ -65,10 +65,8 @@ class VideoWriter:
 
         with self._working():
             container = self._container or self._open(image.shape)
-            if image.shape != self._shape:
-                raise ValueError(
-                    f"{self._path}: a frame is {image.shape}, the first was {self._shape}"
-                )
+            if image.shape[:2] != self._shape[:2]:
+                image = _letterboxed(image, *self._shape[:2])
             seconds = float(self._count / self._rate) if time is None else time
             height, width = image.shape[:2]
             even = cv2.copyMakeBorder(image, 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE)
@@ -118,10 +116,8 @@ class VideoWriter:
         codec.width, codec.height = shape[1] + shape[1] % 2, shape[0] + shape[0] % 2
         codec.pix_fmt, codec.colorspace = "yuv420p", _SMPTE_170M
         codec.time_base = self._video.time_base = self._tick
-        if self._source is not None:
-            codec.sample_aspect_ratio = self._source.pixel_shape
-            if self._source.sound is not None:
-                self._sound = _Sound(container)
+        if self._source is not None and self._source.sound is not None:
+            self._sound = _Sound(container)
         container.start_encoding()
         self._container, self._shape = container, shape
         return container
@@ -136,6 +132,17 @@ class VideoWriter:
         while self._sound and queue and queue[0][1] < until:
             frame, seconds = queue.popleft()
             self._sound.add(frame, seconds + self._lead)
+
+
+def _letterboxed(image: np.ndarray, height: int, width: int) -> np.ndarray:
+    """An image scaled to fit in a frame, in the middle and between black bars."""
+    scale = min(height / image.shape[0], width / image.shape[1])
+    rows, columns = (max(round(side * scale), 1) for side in image.shape[:2])
+    method = cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
+    top, left = (height - rows) // 2, (width - columns) // 2
+    bars = top, height - rows - top, left, width - columns - left
+    scaled = cv2.resize(image, (columns, rows), interpolation=method)
+    return cv2.copyMakeBorder(scaled, *bars, cv2.BORDER_CONSTANT)
 
 
 class _Sound:

@@ -5,10 +5,11 @@ from __future__ import annotations
 import io
 import os
 import struct
-import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
+from itertools import count, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
@@ -18,6 +19,10 @@ import numpy as np
 from mmdvln.extras import require
 from mmdvln.files.reading import read_bytes
 from mmdvln.files.writing import write_whole
+from mmdvln.media.addresses import public_name
+from mmdvln.media.hdr import ColourTags
+from mmdvln.media.pixels import TRANSPOSED, full_range, to_bgr, upright
+from mmdvln.media.samples import read_samples
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -32,32 +37,30 @@ MAX_IMAGE_BYTES = 1 << 30
 
 _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "WEBP", "TIFF", "AVIF", "HEIF")
 _ANIMATED_FORMATS = ("GIF", "PNG", "WEBP", "AVIF")  # The others' further frames are pages.
-_SHALLOW_BITS = 12
-_OTHER_ORDER = {"B": "L", "L": "B", "N": "B" if sys.byteorder == "little" else "L"}
-# For each layout of 16-bit colour, the one in which Pillow reads its low bytes.
-_LOW_BYTES = {
-    f"{bands};16{order}": f"{bands};16{other}"
-    for bands in ("RGB", "RGBA", "RGBX")
-    for order, other in _OTHER_ORDER.items()
-} | {"LA;16B": "ARGB"}  # Grey with alpha: its low byte is the second of four, here the red one.
+_PAGE_SECONDS = 1.0
 _EXIF_ORIENTATION = 0x0112
 _TIFF_SIZE = (0x0100, 0x0101)
-_TRANSPOSED = (5, 6, 7, 8)
-_STRIP_PIXELS = 1 << 19
+_TIFF_SUBFILE_TYPE, _PREVIEW_OR_MASK = 0x00FE, 0b101
+# What stands before the two numbers of a file's colour tags, and how they are packed.
+_COLOUR_TAGS = {"PNG": (b"\0\0\0\4cICP", ">BB"), "AVIF": (b"colrnclx", ">HH")}
+_HEADER_BYTES = 1 << 16
 
 
 def read_image(path: str | Path) -> np.ndarray:
     """Read the image at ``path`` as an upright ``(H, W, 3)`` BGR ``uint8`` array.
 
-    EXIF rotation is applied, alpha is dropped, and grey, palette, CMYK and 16-bit images are
-    converted. A JPEG may have ``MAX_PIXELS`` pixels; other formats stop at Pillow's own limit,
-    179 million. Both are checked before decoding. An animation gives a warning and its first frame.
+    It is what a viewer shows: turned as EXIF says, on white where it is transparent, and
+    tone-mapped if it is HDR. A JPEG may have ``MAX_PIXELS`` pixels; other formats stop at Pillow's
+    own limit, 179 million. Both are checked before decoding. A file of several pictures gives a
+    warning and its main one.
 
     Raises:
         ValueError: The file is missing, broken, too large or no image. The message names it.
     """
+    if not os.path.exists(path) and (name := public_name(str(path))) != str(path):
+        raise ValueError(f"{name}: no such file. An image cannot be read from a URL")
     with _named_errors(path):
-        return _upright(*_decode(read_bytes(Path(path), MAX_IMAGE_BYTES), path))
+        return _decode(read_bytes(Path(path), MAX_IMAGE_BYTES), path)
 
 
 class Header(NamedTuple):
@@ -68,7 +71,7 @@ class Header(NamedTuple):
 
     def upright(self, points: np.ndarray) -> np.ndarray:
         """Move ``(K, 2)`` points from the pixels as they are stored to the upright ones."""
-        moved = points[:, ::-1] if self.orientation in _TRANSPOSED else points
+        moved = points[:, ::-1] if self.orientation in TRANSPOSED else points
         flipped = [self.orientation in (2, 3, 6, 7), self.orientation in (3, 4, 7, 8)]
         return np.where(flipped, np.subtract(self.size, 1) - moved, moved).astype(points.dtype)
 
@@ -80,29 +83,39 @@ def image_header(path: str | Path) -> Header:
         width, height = image.size
         if image.format == "TIFF":  # Only a newer Pillow gives its size upright already.
             width, height = (image.getexif()[tag] for tag in _TIFF_SIZE)
-        size = (height, width) if orientation in _TRANSPOSED else (width, height)
+        size = (height, width) if orientation in TRANSPOSED else (width, height)
         return Header(size, orientation)
 
 
-def is_animation(path: str | Path) -> bool:
-    """Whether a file is a GIF, PNG, WebP or AVIF image with more than one frame."""
-    if Path(path).suffix[1:].upper() not in _ANIMATED_FORMATS:
+def has_frames(path: str | Path) -> bool:
+    """Whether a file is an animation, or an image with several pages."""
+    if Path(path).suffix.lower() not in IMAGE_SUFFIXES:
         return False
     try:
         with _named_errors(path), open(path, "rb") as file, _open(file) as image:
-            return _is_animated(image)
+            return _has_more(image)
     except ValueError:  # Reading it will say why.
         return False
 
 
-def read_animation(path: str | Path) -> Iterator[tuple[np.ndarray, float]]:
-    """Each frame, and for how many seconds it shows. Errors are as for :func:`read_image`."""
-    from PIL import ImageSequence
-
+def read_frames(path: str | Path) -> Iterator[tuple[np.ndarray, float]]:
+    """Each frame or page, and the seconds that it shows. Errors are as for :func:`read_image`."""
     with _named_errors(path), open(path, "rb") as file, _open(file) as image:
-        for frame in ImageSequence.Iterator(image):
-            pixels = _upright(_from_pillow(frame), _orientation(frame))
-            yield pixels, (frame.info.get("duration") or 100) / 1000  # Browsers take 0 for 100 ms.
+        for index in _pictures(image):
+            if image.format in _ANIMATED_FORMATS:
+                check_frame_size(*image.size)
+                pixels = _from_pillow(image)
+                yield pixels, (image.info.get("duration") or 100) / 1000  # As browsers take 0.
+            else:
+                _check_size(image)
+                reopen = partial(_open_page, path, index)
+                yield _from_pillow(image, reopen), _PAGE_SECONDS
+
+
+def check_frame_size(width: int, height: int) -> None:
+    """Refuse a frame of a video or an animation that is past the limit."""
+    if width * height > MAX_FRAME_PIXELS:
+        raise ValueError(f"a frame of {width} x {height} has over {MAX_FRAME_PIXELS:,} pixels")
 
 
 def as_bgr(image: Any, channels: str = "bgr") -> np.ndarray:
@@ -117,13 +130,13 @@ def as_bgr(image: Any, channels: str = "bgr") -> np.ndarray:
         pixels = _from_array(image)
         return cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR) if channels == "rgb" else pixels
     if isinstance(image, str | os.PathLike):
-        return read_image(Path(image))
+        return read_image(os.fspath(image))
     if isinstance(image, bytes | bytearray | memoryview):
         return _from_bytes(image, f"An image of {len(image):,} bytes")
     from PIL import Image
 
     if isinstance(image, Image.Image):
-        return _upright(_from_pillow(image), _orientation_after_loading(image))
+        return _from_pillow(image)
     if isinstance(image, io.TextIOBase):
         raise TypeError("An image's file must be opened in binary mode, as with open(path, 'rb')")
     if hasattr(image, "read"):
@@ -162,7 +175,7 @@ def _from_bytes(content: bytes | bytearray | memoryview, name: str) -> np.ndarra
     with _named_errors(name):
         if len(content) > MAX_IMAGE_BYTES:
             raise ValueError(f"it is over the limit of {MAX_IMAGE_BYTES >> 20} MB")
-        return _upright(*_decode(bytes(content), name))
+        return _decode(bytes(content), name)
 
 
 @contextmanager
@@ -182,6 +195,7 @@ def _named_errors(path: str | Path) -> Iterator[None]:
         EOFError,
         RuntimeError,  # The AVIF and HEIF decoders' word.
         IndexError,  # A GIF that ends between frames.
+        TypeError,  # A TIFF that ends between pages.
         struct.error,
         cv2.error,
         Image.DecompressionBombError,
@@ -197,7 +211,7 @@ def _open(file: BinaryIO) -> Image:
     image: Image.Image
     if start.startswith(b"\xff\xd8\xff"):
         # Image.open would refuse the 200-megapixel photos that phones take.
-        image = JpegImagePlugin.JpegImageFile(file)
+        image = JpegImagePlugin.jpeg_factory(file)
     elif start[4:8] != b"ftyp":
         image = Image.open(file, formats=_FORMATS[:-2])
     elif b"avif" in start or b"avis" in start:  # Among the brands that follow "ftyp".
@@ -210,67 +224,82 @@ def _open(file: BinaryIO) -> Image:
 
         pillow_heif.register_heif_opener()
         image = Image.open(file, formats=["HEIF"])
-    if image.width * image.height > MAX_PIXELS:
-        raise ValueError(f"{image.width} x {image.height} is over {MAX_PIXELS:,} pixels")
+    _check_size(image)
+    if image.format in _COLOUR_TAGS:  # Pillow passes over them.
+        marker, numbers = _COLOUR_TAGS[image.format]
+        place = file.tell()
+        file.seek(0)
+        header = file.read(min(place, _HEADER_BYTES))
+        file.seek(place)
+        if after := header.partition(marker)[2]:
+            image.info["colour_tags"] = ColourTags(*struct.unpack_from(numbers, after))
     return image
 
 
-def _is_animated(image: Image) -> bool:
-    return image.format in _ANIMATED_FORMATS and getattr(image, "is_animated", False)
+def _open_page(path: str | Path, index: int) -> Image:
+    from PIL import Image
+
+    image = Image.open(path, formats=["TIFF"])
+    image.seek(index)
+    return image
 
 
-def _decode(content: bytes, name: str | Path) -> tuple[np.ndarray, int]:
-    """Return the stored pixels and the EXIF orientation."""
-    with _open(io.BytesIO(content)) as image:
-        if _is_animated(image):
-            advice = "only its first frame is read; VideoReader gives them all"
-            warnings.warn(f"{name} is an animation, and {advice}", stacklevel=2)
-        layout = _sample_layout(image)
-        pixels, orientation = _from_pillow(image), _orientation_after_loading(image)
-    if layout in _LOW_BYTES and pixels.max() < 1 << (_SHALLOW_BITS - 8):
-        # Pillow keeps only the high byte of 16-bit colour, which hardly shows 10 or 12 bits.
-        pixels = _from_array(pixels.astype(np.uint16) << 8 | _low_bytes(content, layout))
-    return pixels, orientation
+def _check_size(image: Image) -> None:
+    if image.width * image.height > MAX_PIXELS:
+        raise ValueError(f"{image.width} x {image.height} is over {MAX_PIXELS:,} pixels")
 
 
-def _sample_layout(image: Any) -> str:
-    """Pillow's "raw mode" of a PNG or TIFF that is not loaded yet, such as ``RGB;16B``."""
-    if image.format not in ("PNG", "TIFF") or not image.tile:
-        return ""
-    arguments = image.tile[0][3]
-    return arguments if image.format == "PNG" else arguments[0]
+def _pictures(image: Any) -> Iterator[int]:
+    """Go to each of a file's pictures, past its previews and masks, and give its index."""
+    size, mode = image.size, image.mode
+    for index in count():
+        try:
+            image.seek(index)
+        except EOFError:
+            return
+        if index and image.format == "TIFF":
+            if not image.tag_v2.get(_TIFF_SUBFILE_TYPE, 0) & _PREVIEW_OR_MASK:
+                yield index
+        elif image.format != "MPO" or (image.size, image.mode) == (size, mode):
+            yield index
 
 
-def _low_bytes(content: bytes, layout: str) -> np.ndarray:
-    """Decode a 16-bit PNG or TIFF in the other byte order, so that Pillow keeps the other byte."""
-    image: Any
-    with _open(io.BytesIO(content)) as image:
-        other = _LOW_BYTES[layout]
-        for index, tile in enumerate(image.tile):
-            fields = *tile[:3], other if image.format == "PNG" else (other, *tile[3][1:])
-            image.tile[index] = getattr(tile, "_make", tuple)(fields)  # Named in a newer Pillow.
-        pixels = _from_pillow(image)
-    return pixels[..., 2:] if layout == "LA;16B" else pixels
+def _has_more(image: Image) -> bool:
+    """Whether a file has several pictures, or had them. This may leave it at another one."""
+    if not getattr(image, "is_animated", False):
+        return False
+    if image.format not in ("TIFF", "MPO"):
+        return True
+    try:
+        with _named_errors(""):
+            return len(list(islice(_pictures(image), 2))) > 1
+    except ValueError:  # Editors cut a JPEG's previews off, and leave the list of them.
+        return image.format == "TIFF"
 
 
-def _from_pillow(image: Image) -> np.ndarray:
-    if image.mode == "F":
-        raise ValueError("a floating-point image has no known range; convert it to 8 or 16 bits")
-    image.load()
-    width, height = image.size
-    if not width or not height:
-        raise ValueError(f"The image is empty: {width} x {height}")
-    if image.mode.startswith("I"):  # Grey of more than 8 bits.
-        return _from_array(np.asarray(image).clip(0, 0xFFFF).astype(np.uint16))
-    rows = max(1, _STRIP_PIXELS // width)
-    if image.mode == "RGB" and height <= rows:
-        return cv2.cvtColor(np.asarray(image), cv2.COLOR_RGB2BGR)
-    pixels = np.empty((height, width, 3), np.uint8)
-    for top in range(0, height, rows):  # In strips, which saves two copies of a large photo.
-        strip = image.crop((0, top, width, min(top + rows, height)))
-        strip.info.pop("transparency", None)
-        pixels[top : top + rows] = cv2.cvtColor(np.asarray(strip.convert("RGB")), cv2.COLOR_RGB2BGR)
+def _decode(content: bytes, name: str | Path) -> np.ndarray:
+    def reopen() -> Image:
+        return _open(io.BytesIO(content))
+
+    with reopen() as image:
+        pixels = _from_pillow(image, reopen)
+        if _has_more(image):
+            kind = "is an animation" if image.format in _ANIMATED_FORMATS else "has more pictures"
+            advice = "only one is read; VideoReader gives them all"
+            warnings.warn(f"{name} {kind}, and {advice}", stacklevel=2)
     return pixels
+
+
+def _colour_tags(image: Image) -> ColourTags:
+    if heif := image.info.get("nclx_profile"):
+        return ColourTags(heif["color_primaries"], heif["transfer_characteristics"])
+    return image.info.get("colour_tags", ColourTags())
+
+
+def _from_pillow(image: Image, reopen: Callable[[], Image] | None = None) -> np.ndarray:
+    tags = _colour_tags(image)
+    pixels = to_bgr(read_samples(image, reopen, fills_range=tags.needs_mapping), tags)
+    return upright(pixels, _orientation_after_loading(image))
 
 
 def _from_array(array: np.ndarray) -> np.ndarray:
@@ -278,19 +307,15 @@ def _from_array(array: np.ndarray) -> np.ndarray:
         raise ValueError(f"The image is empty: its shape is {array.shape}")
     if array.ndim != 2 and not (array.ndim == 3 and array.shape[2] in (1, 3, 4)):
         raise ValueError(f"An image array is (H, W) or (H, W, 1, 3 or 4), not {array.shape}")
-    if array.dtype == np.uint16:
-        brightest = int((array[..., :3] if array.ndim == 3 else array).max())
-        bits = next(bits for bits in (8, 10, _SHALLOW_BITS, 16) if brightest < 1 << bits)
-        array = (array >> (bits - 8)).astype(np.uint8)
-    if array.dtype != np.uint8:
+    if array.dtype not in (np.uint8, np.uint16):
         raise ValueError(
             f"An image array must be uint8 or uint16, not {array.dtype}. "
             "Scale it to 0..255 and call .astype('uint8')."
         )
-    channels = array.shape[2] if array.ndim == 3 else 1
-    if channels == 3:
-        return array
-    return cv2.cvtColor(array, cv2.COLOR_GRAY2BGR if channels == 1 else cv2.COLOR_BGRA2BGR)
+    if array.shape[2:] == (4,) and not array[..., 3].any():
+        advice = "If its fourth channel is only padding, pass image[..., :3]"
+        warnings.warn(f"The image is wholly transparent. {advice}", stacklevel=3)
+    return to_bgr(full_range(array) if array.dtype == np.uint16 else array)
 
 
 def _orientation(image: Image) -> int:
@@ -304,10 +329,3 @@ def _orientation(image: Image) -> int:
 def _orientation_after_loading(image: Image) -> int:
     """Pillow turns a TIFF upright as it loads, and before 10.1 it keeps the tag all the same."""
     return 1 if image.format == "TIFF" else _orientation(image)
-
-
-def _upright(pixels: np.ndarray, orientation: int) -> np.ndarray:
-    if orientation in _TRANSPOSED:
-        pixels = cv2.transpose(pixels)
-    flip = {2: 1, 3: -1, 4: 0, 6: 1, 7: -1, 8: 0}.get(orientation)
-    return pixels if flip is None else cv2.flip(pixels, flip, dst=pixels)

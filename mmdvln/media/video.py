@@ -9,16 +9,14 @@ import time
 from collections import deque
 from collections.abc import Iterator
 from contextlib import ExitStack
-from fractions import Fraction
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
-from urllib.parse import urlsplit
 
 import cv2
 import numpy as np
 
 from mmdvln.extras import require
-from mmdvln.media.images import is_animation, read_animation
+from mmdvln.media.addresses import escaped_url, is_url, public_name, public_url
+from mmdvln.media.images import has_frames, read_frames
 
 if TYPE_CHECKING:
     from av import AudioFrame
@@ -29,7 +27,6 @@ VIDEO_SUFFIXES = frozenset(
     {".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".webm", ".wmv"}
     | {".3gp", ".flv", ".m2ts", ".ogv", ".ts"}
 )
-SCHEMES = ("http://", "https://", "rtsp://", "rtsps://", "rtmp://", "rtmps://")
 
 _CAMERA_FORMATS = ("rtsp", "mpjpeg")  # Their clocks start anew with each connection.
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 8.0
@@ -45,30 +42,19 @@ class Frame(NamedTuple):
     time: float
 
 
-def is_url(source: object) -> bool:
-    """Whether a source is a stream's address."""
-    return isinstance(source, str) and source.lower().startswith(SCHEMES)
-
-
-def public_url(url: str) -> str:
-    """A URL without its user name and password."""
-    parts = urlsplit(url)
-    return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
-
-
 class VideoReader:
-    """The upright frames of ``source``: a file, a URL or a camera's number. Use it in ``with``.
+    """The frames of ``source`` as a player shows them. Use it in ``with``.
 
     Args:
+        source: A file, a URL or a camera's number.
         timeout: For how many seconds a server may stay silent.
         retries: How many times in a row to connect again to a stream that broke off.
 
     Attributes:
-        name: The file's path, the URL without its password, or ``camera0`` and so on.
+        name: The file's path, the URL's host and path, or ``camera0`` and so on.
         fps: Frames a second; 30 if the source does not say.
         length: About how many frames there are, or ``None``.
         live: Whether it is a camera, or a stream with no stated end.
-        pixel_shape: An upright pixel's width over its height.
         sound: ``None``, or a queue in which a ``VideoWriter`` is left the sound, with its times.
         has_sound: Whether there is any, and ``lead`` for how many seconds before the first frame.
         finished: Whether the last frame has been read.
@@ -81,7 +67,7 @@ class VideoReader:
             raise ValueError(f"timeout must be a positive number of seconds; got {timeout!r}")
         if not isinstance(retries, int) or retries < 0:
             raise ValueError(f"retries must be a whole number, 0 or more; got {retries!r}")
-        self.fps, self.pixel_shape, self.lead = 30.0, Fraction(1), 0.0
+        self.fps, self.lead = 30.0, 0.0
         self.length: int | None = None
         self.sound: deque[tuple[AudioFrame, float]] | None = None
         self.live = self.has_sound = self.finished = self._replayed = False
@@ -91,15 +77,14 @@ class VideoReader:
             self.name = f"camera{source}"
             self._frames = self._film(self._open_camera(source))
         elif is_url(source):
-            self.name = public_url(str(source))
-            decoder = self._open(str(source), timeout)
-            self._frames = self._follow(decoder, str(source), timeout, retries)
+            self.name, url = public_url(str(source)), escaped_url(str(source))
+            self._frames = self._follow(self._open(url, timeout), url, timeout, retries)
         else:
             self.name = os.fspath(source)
-            if not Path(source).is_file():
-                raise FileNotFoundError(f"{self.name}: no such file")
-            if is_animation(self.name):
-                self.fps = 1 / next(read_animation(self.name))[1]
+            if not os.path.isfile(source):
+                raise FileNotFoundError(f"{public_name(self.name)}: no such file")
+            if has_frames(self.name):
+                self.fps = 1 / next(read_frames(self.name))[1]
                 self._frames = self._animate()
             else:
                 self._frames = self._play(self._open(self.name))
@@ -148,7 +133,8 @@ class VideoReader:
                 before, self._replayed = self._count, False
                 yield from self._decode(decoder, openings)
                 repeated = self._replayed and self._count == before
-                if not decoder.fault if decoder.recorded else repeated:
+                states_its_end = decoder.recorded or decoder.format == "hls"
+                if not decoder.fault if states_its_end else repeated:
                     return
                 failures = 0 if self._count > before else failures
                 fault = f"{self.name}: {decoder.fault or 'the connection closed'}"
@@ -177,15 +163,16 @@ class VideoReader:
         """
         from av import AudioFrame
 
-        from mmdvln.media.decoding import upright
-
         step, shift, replaying = 1 / decoder.fps, None, False
         early: list[AudioFrame] = []
         for frame in decoder.frames(sound=self.sound is not None):
             if isinstance(frame, AudioFrame):
                 early.append(frame)
             else:
-                image, stamp = upright(frame), decoder.stamp(frame)
+                try:
+                    image, stamp = decoder.display(frame), decoder.stamp(frame)
+                except ValueError as error:
+                    raise ValueError(f"{self.name}: {error}") from None
                 if shift is None and openings is not None and decoder.format not in _CAMERA_FORMATS:
                     opening = stamp, hash(image.tobytes())
                     replaying = self._replayed = opening in openings
@@ -193,8 +180,6 @@ class VideoReader:
                 following = self._last + step if self._count else 0.0
                 if shift is None:
                     shift = (0.0 if replaying else following) - (stamp or 0.0)
-                    turned = frame.rotation % 180 == 90
-                    self.pixel_shape = decoder.pixel_shape ** (-1 if turned else 1)
                 seconds = following if stamp is None else stamp + shift
                 replaying = replaying and seconds <= self._last
                 if not replaying:
@@ -207,7 +192,7 @@ class VideoReader:
 
     def _animate(self) -> Iterator[tuple[np.ndarray, float]]:
         seconds = 0.0
-        for image, duration in read_animation(self.name):
+        for image, duration in read_frames(self.name):
             yield image, seconds
             seconds += duration
 

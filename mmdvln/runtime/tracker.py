@@ -30,6 +30,7 @@ _DOUBT = 0.5  # Below this confidence a face is checked in every frame.
 _FAIR = 0.35  # Below this quality a fit says nothing of who it is, nor of their eyes.
 _HOPELESS = 0.2  # Below this quality a face is dropped where there is no detector to ask.
 _KEEP = 0.0  # A face that is being followed needs no margin over the detector's threshold.
+_LONG_GAP = 1.0  # Seconds after which a frame may show anything, as in a slide show.
 _THOROUGH_EVERY = 4  # Of the detector's regular looks, as a thorough one costs four times as much.
 _SEARCH_EVERY = 3  # Frames between looks while a lost face may come back.
 # In faces' sides: how far a lost face may be when it returns, how much more a frame, and at most.
@@ -166,13 +167,15 @@ class Tracker:
             raise ValueError(f"time must be a number of seconds; got {time!r}")
         if time is None or time < self._time:
             time = max(self._time + 1 / _FPS, 0.0)
-        self._time = time
-        if image.shape != self._shape:  # Positions in frames of another size mean nothing here.
-            self._tracks, self._lost, self._shape = [], [], image.shape
+        resized = bool(self._shape) and image.shape != self._shape
+        if resized:
+            self._rescale(image.shape[1] / self._shape[1], image.shape[0] / self._shape[0])
+        if resized or time - self._time >= _LONG_GAP:
             self._next_detection = self._next_thorough = self._frame
+        self._time, self._shape = time, image.shape
 
         before = set(self._tracks)
-        self._follow(image, starts, check=self._frame >= self._next_detection)
+        self._follow(image, starts, check=self._frame >= self._next_detection, flow=not resized)
         due, lost = self._frame >= self._next_detection, not before <= set(self._tracks)
         if starts is not None:
             known = [track.placement for track in self._tracks]
@@ -190,10 +193,19 @@ class Tracker:
         self._tracks.sort(key=lambda track: track.id)
         return [self._face(track) for track in self._tracks]
 
-    def _follow(self, image: np.ndarray, boxes: list[Placement] | None, check: bool) -> None:
+    def _rescale(self, across: float, down: float) -> None:
+        """Expect each face in the same part of a frame whose size has changed."""
+        for track in (*self._tracks, *self._lost):
+            x, y, side, roll = track.placement
+            x, y = (x + 0.5) * across - 0.5, (y + 0.5) * down - 0.5
+            track.placement = Placement(x, y, side * math.sqrt(across * down), roll)
+
+    def _follow(
+        self, image: np.ndarray, boxes: list[Placement] | None, check: bool, flow: bool
+    ) -> None:
         """Move each track to its face, or set it aside if that is gone."""
         old, self._tracks = self._tracks, []
-        motions = [track.motion.to(image) for track in old]
+        motions = [track.motion.to(image) if flow else None for track in old]
         expected = [
             None if motion is None else geometry.transform(track.estimate.points, motion)
             for track, motion in zip(old, motions, strict=True)

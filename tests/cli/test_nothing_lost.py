@@ -240,7 +240,7 @@ def test_predict_walks_as_the_readers_do_and_goes_on_past_what_it_cannot_hold(mo
     Path("in/loop.jpg").symlink_to("loop.jpg")
     os.mkfifo("in/pipe.jpg")
 
-    def convert(image):
+    def convert(image, reopen):
         if image.height == 77:
             raise MemoryError
         return np.asarray(image)[..., ::-1].copy()

@@ -1,5 +1,7 @@
 """Clips as other programs write them. A frame's brightness tells its number."""
 
+import struct
+import zlib
 from fractions import Fraction
 
 import av
@@ -37,6 +39,17 @@ def film(path, ticks=range(40), codec="libx264", sound=0.0, rate=RATE, start=0, 
             frame.sample_rate, frame.pts, frame.time_base = 44100, 0, Fraction(1, 44100)
             out.mux([*audio.encode(frame), *audio.encode(None)])
     return path
+
+
+def png(width, bits, colour_type, row, **chunks):
+    """A PNG of one row, of a kind that no library here writes."""
+    header = struct.pack(">IIBBBBB", width, 1, bits, colour_type, 0, 0, 0)
+    chunks = {"IHDR": header, **chunks, "IDAT": zlib.compress(b"\0" + row), "IEND": b""}
+    content = b"\x89PNG\r\n\x1a\n"
+    for name, data in chunks.items():
+        named = name.encode() + data
+        content += struct.pack(">I", len(data)) + named + struct.pack(">I", zlib.crc32(named))
+    return content
 
 
 def beep_and_end(path):

@@ -1,6 +1,5 @@
 import io
 import struct
-import zlib
 
 import cv2
 import numpy as np
@@ -9,6 +8,7 @@ import pytest
 from PIL import Image, ImageOps
 
 from mmdvln.media import as_bgr, image_header, images, read_image, write_image
+from tests.media.films import png
 
 COLOURS = np.array([[[250, 0, 0], [0, 250, 0], [0, 0, 250]], [[0] * 3, [128] * 3, [255] * 3]])
 RGB = COLOURS.repeat(16, axis=0).repeat(16, axis=1).astype(np.uint8)
@@ -93,7 +93,7 @@ def test_too_many_pixels_are_refused(tmp_path, monkeypatch):
 def test_arrays():
     grey = RGB[..., 0]
     assert as_bgr(RGB) is RGB
-    np.testing.assert_array_equal(as_bgr(np.dstack([RGB, grey])), RGB)
+    np.testing.assert_array_equal(as_bgr(np.dstack([RGB, np.full_like(grey, 255)])), RGB)
     np.testing.assert_array_equal(as_bgr(RGB.astype(np.uint16) * 257), RGB)
     for array in (grey, grey[..., None]):
         np.testing.assert_array_equal(as_bgr(array), np.dstack([grey] * 3))
@@ -146,7 +146,7 @@ def test_bytes_and_open_files(tmp_path):
         as_bgr(text)
 
 
-@pytest.mark.parametrize("bits", [8, 10, 12, 16])
+@pytest.mark.parametrize("bits", [8, 10, 12, 14, 16])
 def test_fewer_bits_in_16_keep_their_brightness(bits):
     deep = BGR.astype(np.uint16) << (bits - 8)
     np.testing.assert_array_equal(as_bgr(deep), BGR)
@@ -160,15 +160,8 @@ def test_fewer_bits_in_16_keep_their_brightness(bits):
 
 
 def test_twelve_bits_of_grey_with_alpha():
-    def chunk(content):
-        return (
-            struct.pack(">I", len(content) - 4) + content + struct.pack(">I", zlib.crc32(content))
-        )
-
-    header = b"IHDR" + struct.pack(">IIBBBBB", 2, 1, 16, 4, 0, 0, 0)  # No library here writes it.
-    row = b"IDAT" + zlib.compress(struct.pack(">B4H", 0, 0x0AB0, 0xFFFF, 0x0120, 0x8000))
-    png = b"\x89PNG\r\n\x1a\n" + b"".join(map(chunk, (header, row, b"IEND")))
-    assert as_bgr(png).tolist() == [[[0xAB] * 3, [0x12] * 3]]
+    content = png(2, 16, 4, struct.pack(">4H", 0x0AB0, 0xFFFF, 0x0120, 0x8000))
+    assert as_bgr(content).tolist() == [[[0xAB] * 3, [(0x12 + 0xFF) // 2] * 3]]
 
 
 @pytest.mark.parametrize("suffix", [".jpg", ".webp", ".png"])

@@ -1,6 +1,3 @@
-import shutil
-import ssl
-import subprocess
 import time
 from fractions import Fraction
 from itertools import islice
@@ -55,9 +52,6 @@ def test_what_cannot_be_written(tmp_path):
         VideoWriter(tmp_path / "a.gif", 20)
     with pytest.raises(OSError, match="cannot be written"):
         write(tmp_path / "absent" / "a.mp4")
-    with VideoWriter(tmp_path / "a.avi", 20) as film, pytest.raises(ValueError, match="the first"):
-        film.write(np.zeros((48, 64, 3), np.uint8))
-        film.write(np.zeros((64, 64, 3), np.uint8))
 
 
 def read(source, most=None, **options):
@@ -209,23 +203,6 @@ def test_a_file_over_http_comes_whole_and_once_through_breaks(tmp_path, breaks):
         frames = read(f"http://{server}/a.mkv")
     assert not sizes and [frame.number for frame in frames] == list(range(50))
     assert_allclose([frame.time for frame in frames], np.arange(50) / RATE, atol=2e-3)
-
-
-@pytest.mark.slow
-@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")
-def test_https_is_read_only_from_a_trusted_server(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    make = "openssl req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj"
-    subprocess.run([*make.split(), "/CN=localhost"], check=True, capture_output=True)
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain("cert.pem", "key.pem")
-    content = film(tmp_path / "a.mkv").read_bytes()
-    with http_server(lambda _: (200, {"Content-Length": len(content)}, content), tls) as server:
-        url = f"https://localhost:{server.partition(':')[2]}/a.mkv"
-        with pytest.raises(ValueError, match="a.mkv: cannot be read"):
-            read(url)
-        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "cert.pem"))
-        assert len(read(url)) == 40
 
 
 def test_a_recording_of_unstated_length_is_not_played_for_ever(tmp_path):

@@ -43,15 +43,35 @@ def test_a_face_that_walks_out_is_dropped(find):
     assert seen[:7] == [[0]] * 7 and seen[-6:] == [[]] * 6
 
 
-def test_a_cut_to_another_place_or_size(find):
+def test_a_cut_to_another_place(find):
     track = Tracker(find)
     track(dots.scene((70, 70, 80)))
-    for step, (face, width) in enumerate([((240, 160, 80), 320), ((240, 160, 80), 400)]):
-        (found,) = track(dots.scene(face, width=width))
-        assert found.id == step + 1
-        assert_allclose(found.points, dots.truth(*face), atol=0.2)
+    (found,) = track(dots.scene((240, 160, 80)))
+    assert found.id == 1
+    assert_allclose(found.points, dots.truth(240, 160, 80), atol=0.2)
     track.reset()
     assert ids(track(dots.scene((70, 70, 80)))) == [0]
+
+
+@pytest.mark.parametrize("detect_every", [15, None])
+def test_faces_keep_their_ids_when_the_frames_change_size(find, detect_every):
+    track, boxes = (
+        Tracker(find, detect_every=detect_every),
+        [(30, 30, 110, 110), (180, 100, 280, 200)],
+    )
+    for scale in (1, 2, 0.75):
+        faces = np.array([(70, 70, 80), (230, 150, 100)]) * scale
+        frame = dots.scene(*faces, width=round(320 * scale), height=round(240 * scale))
+        found = track(frame, boxes if scale == 1 else None)
+        assert ids(found) == [0, 1]
+        assert_allclose([f.points for f in found], [dots.truth(*f) for f in faces], atol=0.5)
+
+
+def test_a_frame_after_a_long_gap_is_searched(find):
+    track, one, two = Tracker(find), (70, 70, 80), (230, 150, 100)
+    track(dots.scene(one), time=0)
+    assert ids(track(dots.scene(one, two), time=0.5)) == [0]
+    assert ids(track(dots.scene(one, two), time=1.5)) == [0, 1]
 
 
 def test_max_faces(dot_model, discs):
