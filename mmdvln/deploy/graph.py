@@ -6,7 +6,6 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import onnx
 import onnxruntime
 import torch
@@ -140,12 +139,9 @@ def run_mmdeploy(
 
 
 def save(graph: onnx.ModelProto, info: ModelInfo, path: Path) -> None:
-    """Write a graph with its metadata, and with the default markup as the default ``rows``."""
+    """Write a graph with its metadata."""
     final = onnx.ModelProto()
     final.CopyFrom(graph)
-    final.graph.initializer.append(
-        onnx.numpy_helper.from_array(np.array(info.rows(), np.int64), "rows")
-    )
     # Inferred shapes would be rebuilt on loading, and ONNX Runtime lists every domain it knows.
     del final.graph.value_info[:]
     standard = next(entry.version for entry in final.opset_import if not entry.domain)

@@ -78,7 +78,7 @@ class Model:
         _, threads, provider = self._arguments
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
-        options.log_severity_level = 3  # It warns that `rows` can be overridden, as intended.
+        options.log_severity_level = 3  # It warns of an earlier export's default for `rows`.
         if profile:
             options.enable_profiling, options.profile_file_prefix = True, profile
         try:

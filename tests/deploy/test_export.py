@@ -124,14 +124,17 @@ def test_the_file_can_be_called_from_its_metadata_alone(tmp_path):
     assert (about["format_version"], about["name"], about["licence"]) == (1, "mine", "CC0")
     assert [markup["name"] for markup in about["markups"]] == MARKUPS
     assert (about["default_markup"], about["colour"], about["padding"]) == ("lapa106", "rgb", 1.25)
-    assert [(i.name, i.shape) for i in session.get_inputs()] == [("input", ["faces", 3, 96, 96])]
+    assert [(i.name, i.shape) for i in session.get_inputs()] == [
+        ("input", ["faces", 3, 96, 96]),
+        ("rows", ["count"]),
+    ]
     assert [(o.name, o.shape) for o in session.get_outputs()] == [
         ("points", ["faces", "count", 2]),
         ("scores", ["faces", "count"]),
         ("mirror", ["faces"]),
     ]
     crops = np.random.default_rng(0).normal(size=(2, 3, 96, 96)).astype(np.float32)
-    default, *_ = session.run(None, {"input": crops})
+    default, *_ = session.run(None, {"input": crops, "rows": 68 + np.arange(106)})
     picked, *_ = session.run(None, {"input": crops, "rows": np.array([68 + 9, 68, 68 + 9])})
     assert default.shape == (2, 106, 2)
     np.testing.assert_allclose(picked, default[:, [9, 0, 9]], 0, 1e-6)

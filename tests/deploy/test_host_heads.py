@@ -110,7 +110,7 @@ def test_the_default_markups_raw_outputs_come_first(head, model, names, tmp_path
     network = init_model(config, checkpoint, device="cpu")
     inputs = torch.randn(8, 3, 64, 48) * torch.linspace(0, 2, 8)[:, None, None, None]
     inputs += torch.randn(8, 3, 1, 1)
-    found = session.run(names, {"input": inputs.numpy()})
+    found = session.run(names, {"input": inputs.numpy(), "rows": np.arange(1)})
     if model:  # They are those of the mirrored crop, where that is chosen.
         turned = network.mirror_chance(inputs) > 0.5
         assert turned.any() and not turned.all()

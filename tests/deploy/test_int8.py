@@ -25,7 +25,8 @@ _RUN = """
 import sys, numpy, onnxruntime
 for path in sys.argv[2:]:
     session = onnxruntime.InferenceSession(path)
-    numpy.save(path, session.run(["points"], {"input": numpy.load(sys.argv[1])})[0])
+    feeds = {"input": numpy.load(sys.argv[1]), "rows": numpy.arange(68)}
+    numpy.save(path, session.run(["points"], feeds)[0])
 """
 
 
@@ -121,9 +122,9 @@ def test_a_processor_without_vnni_gets_the_same_points(exported, trained, monkey
     # Unoptimized, the graph runs in floats, which saturate nowhere and only round differently.
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    apart = []
+    apart, feeds = [], {"input": inputs, "rows": np.arange(68)}
     for path in (ours, full):
-        (exact,) = onnxruntime.InferenceSession(path, options).run(["points"], {"input": inputs})
+        (exact,) = onnxruntime.InferenceSession(path, options).run(["points"], feeds)
         apart.append(np.linalg.norm(np.load(f"{path}.npy") - exact, axis=2).mean() * 96)
     assert apart[0] < 0.02 < 0.1 < apart[1]
 

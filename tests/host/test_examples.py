@@ -93,7 +93,8 @@ def test_one_heatmap_network_learns_two_bodies_and_exports(tmp_path):
         apart += list(np.linalg.norm(body.points - sample.pred_instances.keypoints[0], axis=1))
     assert np.mean(np.less(apart, 0.02)) > 0.95
     session = onnxruntime.InferenceSession(tmp_path / "m.onnx")
-    (maps,) = session.run(["output"], {"input": np.zeros((5, 3, 64, 48), np.float32)})
+    feeds = {"input": np.zeros((5, 3, 64, 48), np.float32), "rows": np.arange(1)}
+    (maps,) = session.run(["output"], feeds)
     assert maps.shape == (5, 17, 16, 12)
 
 

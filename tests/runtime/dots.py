@@ -116,7 +116,6 @@ def write_model(path, about=None):
     }
     constants = {name: np.array(value, np.float32) for name, value in floats.items()}
     constants |= {"flat": np.array([0, 0, -1]), "last": np.array([-1])}
-    constants["rows"] = np.array(about.rows())
     steps = [
         ("Mul", "input std", "scaled"),
         ("Add", "scaled floor", "levels"),

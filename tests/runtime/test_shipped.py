@@ -154,3 +154,7 @@ def test_another_detectors_box_needs_no_option(shipped, portrait, markup):
     tight = [tight_box(face.points)]
     once = shipped(portrait, tight, markup, refine=False)[0].points
     np.testing.assert_array_equal(shipped(portrait, tight, markup)[0].points, once)
+
+
+def test_rows_is_an_input_that_javascript_can_reach(shipped):
+    assert [one.name for one in shipped._model._session.get_inputs()] == ["input", "rows"]

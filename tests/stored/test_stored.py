@@ -1,9 +1,11 @@
 """A sample of every format that we write. Never rewrite one: a new version gets a new folder."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import onnxruntime
 import pytest
 from mmpose.apis import inference_topdown, init_model
 
@@ -11,9 +13,10 @@ from mmdvln import Landmarker
 from mmdvln.datasets.pseudo_labels import read_pseudo_labels
 from mmdvln.engine.launch import evaluate, load_config, train
 from mmdvln.labels import read_faces
-from mmdvln.markups import get_markup
+from mmdvln.markups import Markup, get_markup
 from mmdvln.scoring.errors_file import read_errors
 from mmdvln.scoring.matching import read_predictions
+from mmdvln.workflows.adapt.graph import MixedRows, add_rows
 
 V1 = Path(__file__).with_name("v1")
 LABELS = [[10.5, 12], [21, 12.25], [16, 17], [12, 23], [20, 23]]
@@ -64,6 +67,14 @@ def test_results(name):
 @pytest.mark.parametrize("name", ["model.onnx", "adapted.onnx"])
 def test_models(name):
     np.testing.assert_allclose(Landmarker(name)("pts/a.png", [BOX])[0].points, ANSWER, 0, 2e-3)
+
+
+def test_adapting_an_earlier_export_makes_rows_an_ordinary_input():
+    old = Landmarker("model.onnx").info
+    info = replace(old, markups=(*old.markups, Markup("one", 1)), derived=("one",))
+    added = MixedRows(np.array([0]), np.eye(1, dtype=complex), np.eye(1), np.zeros(1))
+    session = onnxruntime.InferenceSession(add_rows(Path("model.onnx").read_bytes(), added, info))
+    assert [one.name for one in session.get_inputs()] == ["input", "rows"]
 
 
 def test_an_adapted_markup():

@@ -97,8 +97,9 @@ def add_rows(content: bytes, added: MixedRows, info: ModelInfo) -> bytes:
     del graph.node[:]
     graph.node.extend(nodes)
 
-    default = numpy_helper.from_array(np.array(info.rows(), np.int64), "rows")
-    next(tensor for tensor in graph.initializer if tensor.name == "rows").CopyFrom(default)
+    # Earlier exports gave `rows` a default, which hides that input from JavaScript.
+    for default in [tensor for tensor in graph.initializer if tensor.name == "rows"]:
+        graph.initializer.remove(default)
     properties = {entry.key: entry.value for entry in model.metadata_props}
     helper.set_model_props(model, {**properties, METADATA_KEY: info.to_json()})
     return model.SerializeToString()
