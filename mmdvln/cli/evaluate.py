@@ -9,7 +9,10 @@ from pathlib import Path
 
 from mmdvln.cli.labelled import SET_HELP, add_set_options, claim_outputs, read_sets
 from mmdvln.extras import require
+from mmdvln.labels import LabelledFace
+from mmdvln.runtime.fingerprints import of_face, unpack
 from mmdvln.runtime.landmarker import Landmarker
+from mmdvln.runtime.metadata import ModelInfo
 from mmdvln.scoring.measures import NORMS
 
 
@@ -22,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--split", choices=("train", "val", "test", "all"), help="default: test if any, else all")
     add("--val-fraction", type=float, default=0.05, help="as in training's cut; default: 0.05")
     add("--seed", type=int, default=0, help="as in training's cut; default: 0")
+    add("--include-seen", action="store_true", help="also score faces that the model learned from")
     add("--detect", action="store_true", help="start from our detector, not the labels' box")
     add("-o", "--out", type=Path, help="write each face's errors to this JSON file")
     add("--plot", type=Path, metavar="FILE", help="draw the CED curves: .png, .pdf or .svg")
@@ -69,6 +73,7 @@ def run(args: argparse.Namespace) -> int:
                 file=sys.stderr,
             )
         faces = [replace(face, markup=markup) for face in faces]
+        faces = _unseen(args, find.info, faces)
     if any(face.model_labelled for face in faces):
         print("mmdvln: these labels are model-labelled, which flatters a model", file=sys.stderr)
     answers: dict[str, scoring.Answers] = {}
@@ -95,3 +100,29 @@ def run(args: argparse.Namespace) -> int:
     if args.plot:
         plot_ced(runs, args.plot, measure=args.measure)
     return 0
+
+
+def _unseen(
+    args: argparse.Namespace, info: ModelInfo, faces: list[LabelledFace]
+) -> list[LabelledFace]:
+    """Leave out the faces that the model learned from, which would flatter it."""
+    name = faces[0].markup.name
+    if name in info.derived and name not in info.adapted_on:
+        print(
+            f"mmdvln: {args.model} is too old to know the faces that it was adapted on, and any "
+            "of those flatter it; adapt it again to have them left out",
+            file=sys.stderr,
+        )
+    seen = unpack(info.trained_on) | unpack(info.adapted_on.get(name, ""))
+    unseen = [face for face in faces if seen.isdisjoint(of_face(face))] if seen else faces
+    learned = f"{args.model} was adapted or trained on"
+    if not (unseen or args.include_seen):
+        raise ValueError(
+            f"{args.set}: {learned} all {len(faces)} of these faces, so they say nothing of new "
+            "ones. Score others, such as a test/ folder that it was not given, or pass "
+            "--include-seen for the training error"
+        )
+    if count := len(faces) - len(unseen):
+        outcome = "which flatters it" if args.include_seen else "and they are left out"
+        print(f"mmdvln: {learned} {count} of the {len(faces)} faces, {outcome}", file=sys.stderr)
+    return faces if args.include_seen else unseen

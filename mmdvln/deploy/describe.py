@@ -84,6 +84,7 @@ def describe(
         affine=affine,
         codec=None if own else kind(decoder),
         not_faces=tuple(card["not_faces"]) if "not_faces" in card else not_faces(markups),
+        trained_on=provenance.trained_on,
     )
 
 

@@ -1,16 +1,19 @@
-"""Write into each checkpoint whose run it is, and the terms that its weights have come under."""
+"""Write into each checkpoint whose run it is, its weights' terms and the faces they have seen."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from mmengine.config import Config
+from mmengine.dataset import BaseDataset
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
+from mmdvln.datasets import FaceDataset
 from mmdvln.engine.work_folder import PROJECT_KEY, describe_project
 from mmdvln.files.reading import read_text
 from mmdvln.models.provenance import (
@@ -23,6 +26,7 @@ from mmdvln.models.provenance import (
     stated_licence,
 )
 from mmdvln.models.stored import SHIPPED, find_checkpoint, only_data
+from mmdvln.runtime.fingerprints import of_face, of_photo
 from mmdvln.settings.tree import dataset_of, parts_of
 
 TEACHER_FILE = "terms.json"
@@ -48,6 +52,8 @@ class ProvenanceHook(Hook):
             parents.append(loaded)
         for parent in parents:
             provenance = provenance.derived_from(parent)
+        if runner.rank == 0:  # No other process saves.
+            provenance = provenance.having_seen(set(_fingerprints(runner.train_dataloader.dataset)))
         self._record = {PROVENANCE_KEY: provenance.to_json(), **_project(config)}
 
     def before_save_checkpoint(self, runner: Runner, checkpoint: dict[str, Any]) -> None:
@@ -67,6 +73,20 @@ def read_teacher(folder: str | Path) -> Provenance:
         return Provenance.from_json(read_text(path)) if path.exists() else Provenance()
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from error
+
+
+def _fingerprints(dataset: Any) -> Iterator[bytes]:
+    if isinstance(dataset, FaceDataset):
+        for entry in dataset.data_list:
+            with suppress(OSError):  # The loader reports an unreadable photo, if it is ever drawn.
+                yield from of_face(dataset.faces[entry["id"]])
+    elif hasattr(dataset, "datasets") or hasattr(dataset, "dataset"):
+        for part in getattr(dataset, "datasets", None) or [dataset.dataset]:
+            yield from _fingerprints(part)
+    elif isinstance(dataset, BaseDataset):
+        for path in {dataset.get_data_info(i).get("img_path", "") for i in range(len(dataset))}:
+            with suppress(OSError):
+                yield of_photo(path)
 
 
 def _project(config: Config) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -60,7 +61,7 @@ def teach(
     check_data(student or config, "train_dataloader")
     checkpoint = find_checkpoint(checkpoint or own_checkpoint(config))
     with only_data(checkpoint) as content:
-        provenance = provenance_of(content)
+        provenance = replace(provenance_of(content), trained_on="")
         model = init_model(copy.deepcopy(config), checkpoint, device=get_device())
     model.train_cfg = config.model.get("train_cfg") or {}  # MMPose drops it, and it asks for bf16.
     table = MarkupTable(tuple(m for m in model.head.table.markups if m.flip and not m.profile))

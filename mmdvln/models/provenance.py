@@ -1,14 +1,15 @@
-"""The terms of a model's weights, which travel in its checkpoints and pass to its descendants."""
+"""A model's terms and training faces, which travel in its checkpoints and pass to its heirs."""
 
 from __future__ import annotations
 
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cache
 from typing import Any
 
+from mmdvln.runtime.fingerprints import pack, unpack
 from mmdvln.runtime.model import SHIPPED, Model
 from mmdvln.settings.tree import nodes, parse_saved_config
 
@@ -25,10 +26,12 @@ class Provenance:
     Attributes:
         licence: The ``model_card.licence`` of the run that trained them.
         inherited: The terms of the weights that it started from, and of its teachers.
+        trained_on: The fingerprints of its training faces, and of those weights'.
     """
 
     licence: str = UNSTATED
     inherited: tuple[str, ...] = ()
+    trained_on: str = field(default="", repr=False)
 
     @property
     def terms(self) -> str:
@@ -42,7 +45,12 @@ class Provenance:
     def derived_from(self, parent: Provenance) -> Provenance:
         """These weights, if they also owe something to others."""
         inherited = (*self.inherited, parent.licence, *parent.inherited)
-        return replace(self, inherited=tuple(dict.fromkeys(inherited)))
+        derived = replace(self, inherited=tuple(dict.fromkeys(inherited)))
+        return derived.having_seen(unpack(parent.trained_on))
+
+    def having_seen(self, fingerprints: set[bytes]) -> Provenance:
+        """These weights, after training on more faces."""
+        return replace(self, trained_on=pack(unpack(self.trained_on) | fingerprints))
 
     def relicensed(self, licence: str) -> Provenance:
         """Under the owner's word, which settles unknown terms and lifts nobody else's."""
@@ -63,9 +71,10 @@ class Provenance:
             texts = [licence, *inherited]
             if not isinstance(inherited, list) or not all(isinstance(one, str) for one in texts):
                 raise TypeError("terms are text")
+            faces = unpack(values.get("trained_on", ""))
         except (KeyError, TypeError, ValueError, RecursionError) as error:
             raise ValueError(f"its record of its terms is damaged ({error!r:.100})") from error
-        return cls(licence, tuple(inherited))
+        return cls(licence, tuple(inherited), pack(faces))
 
 
 def is_research_only(licence: str) -> bool:

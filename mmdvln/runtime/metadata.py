@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import json
 import math
 from collections.abc import Mapping, Sequence
@@ -21,7 +22,7 @@ AFFINES = ("topdown", "udp")
 
 _CHANNELS = {"rgb": 3, "bgr": 3, "grey": 1}
 _OPTIONAL = {"box_fits", "derived", "guide_fits", "depth", "quality", "pose_fit"}
-_OPTIONAL |= {"affine", "codec", "not_faces"}
+_OPTIONAL |= {"affine", "codec", "not_faces", "trained_on", "adapted_on"}
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,8 @@ class ModelInfo:
             codec's own, such as a heatmap's peak, and not chances.
         not_faces: The markups of hands, bodies, animals and the like. They need boxes, which are
             cropped as they are given, and they have no pose, eyes or mouth.
+        trained_on: The fingerprints of the faces that its network was trained on, if known.
+        adapted_on: By derived markup, those of the faces that it was learned from.
     """
 
     name: str
@@ -86,6 +89,8 @@ class ModelInfo:
     affine: str | None = None
     codec: str | None = None
     not_faces: tuple[str, ...] = ()
+    trained_on: str = field(default="", repr=False)
+    adapted_on: Mapping[str, str] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "markups", tuple(self.markups))
@@ -141,6 +146,9 @@ class ModelInfo:
         for key in ("depth", "not_faces"):
             named = tuple(self.markup(name).name for name in getattr(self, key))
             object.__setattr__(self, key, named)
+        object.__setattr__(self, "adapted_on", dict(self.adapted_on))
+        for text in (self.trained_on, *self.adapted_on.values()):
+            base64.b64decode(text, validate=True)
 
     @property
     def outputs(self) -> list[str]:

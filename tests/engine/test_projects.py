@@ -6,17 +6,21 @@ from pathlib import Path
 import pytest
 import torch
 from mmengine.runner import Runner
+from mmpose.registry import MODELS
 
 from mmdvln import Landmarker
 from mmdvln.cli import main
+from mmdvln.deploy.describe import describe
 from mmdvln.deploy.export import _provenance
 from mmdvln.engine.inheriting import read_provenance
 from mmdvln.engine.launch import load_config, train
 from mmdvln.engine.teaching import teach
 from mmdvln.engine.work_folder import PROJECT_KEY, checkpoint_to_resume, own_checkpoint
 from mmdvln.files.writing import locked
+from mmdvln.media import read_image, write_image
 from mmdvln.models.provenance import PROVENANCE_KEY, provenance_of
 from mmdvln.models.stored import read_checkpoint, save_half
+from mmdvln.runtime.fingerprints import of_photo, unpack
 from tests.running import QUICK
 
 STORED = Path(__file__).parents[1] / "stored" / "v1"
@@ -136,6 +140,15 @@ def test_an_export_has_the_checkpoints_terms_and_not_the_configs():
     assert _provenance(free, str(STORED / "checkpoint.pth"), None).terms == "unstated"
     assert _provenance(free, bare, "MIT").terms == "MIT"
     assert _provenance(project("c", RESEARCH), bare, None).terms == RESEARCH
+
+
+def test_a_model_knows_its_training_faces_and_its_parents(first):
+    config = project("b", FREE, work_dir="second", load_from=LATEST)
+    write_image("b/faces/a.png", 255 - read_image("a/faces/a.png"))
+    train(config)
+    photos = {of_photo(f"{folder}/faces/a.png") for folder in "ab"}
+    info = describe(config, MODELS.build(config.model), provenance=read_provenance("second"))
+    assert unpack(info.trained_on) == photos and len(photos) == 2
 
 
 def test_a_released_checkpoint_is_no_freer_than_what_it_started_from():

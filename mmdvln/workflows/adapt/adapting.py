@@ -11,6 +11,7 @@ import numpy as np
 
 from mmdvln.labels import LabelledFace
 from mmdvln.markups import Markup
+from mmdvln.runtime.fingerprints import of_face, pack
 from mmdvln.scoring.calibration import Prior, fit_platt
 from mmdvln.scoring.measures import NORMS, face_errors, face_sizes, mean_error
 from mmdvln.workflows.adapt.graph import MixedRows, add_rows
@@ -84,6 +85,7 @@ def adapt(
         },
         box_fits={**old.box_fits, name: fit},
         derived=(*old.derived, name),
+        adapted_on={**old.adapted_on, name: pack(set().union(*map(of_face, faces)))},
         not_faces=old.not_faces if probe.is_face else (*old.not_faces, name),
     )
     if one_sided and old.mirror_offsets:
