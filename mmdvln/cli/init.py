@@ -94,9 +94,13 @@ def _own_name(labelled: LabelledSet) -> str:
 
 
 def _summary(markup: Markup) -> str:
+    from mmdvln.workflows.adapt.symmetry import MOST_ASSIGNED
+
     points = f"{markup.num_points} points"
     if markup.profile:
         return f"{points} on a profile, which keep their numbers in a mirror."
+    if markup.flip is None and markup.num_points > MOST_ASSIGNED:
+        return f'{points}, too dense to tell their twins. To mirror these faces, add a "flip".'
     if markup.flip is None:
         return f"{points}, which are not symmetric, so these faces will not be mirrored."
     middle = [index for index, twin in enumerate(markup.flip) if index == twin]

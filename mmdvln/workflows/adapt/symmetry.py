@@ -9,10 +9,13 @@ from scipy.spatial import KDTree
 from mmdvln.markups import get_markup, suggest_markups
 from mmdvln.workflows.adapt.mixing import as_complex, as_pairs
 
+MOST_ASSIGNED = 2000
+"""The best assignment of twins takes cubic time. More points than this must pair off plainly."""
+
 _MOST_FACES = 600
-_MOST_ASSIGNED = 1000  # points. The best assignment takes cubic time, and cannot be interrupted.
-_COMPONENTS = 16  # of the points' heights over the faces, for a markup with more points
+_COMPONENTS = 16  # of the points' heights over the faces, which a search for the nearest point uses
 _TURNS = np.exp(1j * np.radians(np.arange(-30, 31, 3)))
+_FINE_TURNS = np.exp(1j * np.radians(np.arange(-3, 3.05, 0.1)))
 _AS_GOOD = 1.25
 _ACROSS = 0.3  # A turn of the head moves twins across the face, but keeps them level.
 # Over a shape's root mean square radius: a level face from its mirror image, and any one point.
@@ -26,8 +29,9 @@ def find_flip(points: np.ndarray) -> tuple[int, ...] | None:
     # A point that is never labelled has no place, and so no twin can be told.
     if not np.isfinite(mean).all():
         return None
-    gaps = [_mirror_gap(mean * turn) for turn in _TURNS]
-    shapes = shapes * _TURNS[np.argmin(gaps)]
+    for turns in [_TURNS, _FINE_TURNS] if len(mean) > MOST_ASSIGNED else [_TURNS]:
+        turn = turns[np.argmin([_mirror_gap(mean * one) for one in turns])]
+        shapes, mean = shapes * turn, mean * turn
 
     flip, level = _match(shapes), shapes
     for _ in range(3):
@@ -58,14 +62,10 @@ def _match(shapes: np.ndarray) -> np.ndarray:
     """Pair points that are level with each other in every face, and opposite on average."""
     mean, known = _mean(shapes), np.isfinite(shapes)
     heights = np.where(known, shapes.imag, mean.imag)
-    if len(mean) > _MOST_ASSIGNED:
-        return _match_greedily(heights, mean.real)
-    squares = (heights**2).mean(axis=0)
-    cost = squares[:, None] + squares - 2 * heights.T @ heights / len(heights)
-    cost += _ACROSS * (mean.real[:, None] + mean.real) ** 2
-    twins = linear_sum_assignment(cost)[1]
-    own = np.arange(len(twins))
-    twins = np.where(twins[twins] == own, twins, own)
+    if len(mean) > MOST_ASSIGNED:
+        return _match_nearest(heights, mean.real)
+    cost = _costs(heights, mean.real)
+    twins, own = _assign(cost), np.arange(len(cost))
     # A few faces cannot tell a dense outline from itself shifted by a point. A known map can.
     for known in map(get_markup, suggest_markups(len(own))):
         if not known.profile and cost[own, known.flip].sum() <= _AS_GOOD * cost[own, twins].sum():
@@ -73,17 +73,27 @@ def _match(shapes: np.ndarray) -> np.ndarray:
     return twins
 
 
-def _match_greedily(heights: np.ndarray, across: np.ndarray) -> np.ndarray:
-    """By the same cost, each point takes its best twin that is free. The surest go first."""
+def _costs(heights: np.ndarray, across: np.ndarray) -> np.ndarray:
+    """``(K, K)``: how unlike twins each two points are, by ``(N, K)`` heights and ``(K,)`` x."""
+    squares = (heights**2).mean(axis=0)
+    cost = squares[:, None] + squares - 2 * heights.T @ heights / len(heights)
+    return cost + _ACROSS * (across[:, None] + across) ** 2
+
+
+def _assign(cost: np.ndarray) -> np.ndarray:
+    twins, own = linear_sum_assignment(cost)[1], np.arange(len(cost))
+    return np.where(twins[twins] == own, twins, own)
+
+
+def _match_nearest(heights: np.ndarray, across: np.ndarray) -> np.ndarray:
+    """Pair the points that are each other's best twin, and assign the rest if they are few."""
     components = np.linalg.eigh(heights @ heights.T)[1][:, -_COMPONENTS:]
     levels, sideways = heights.T @ components / np.sqrt(len(heights)), np.sqrt(_ACROSS) * across
     places, mirrored = np.column_stack([levels, sideways]), np.column_stack([levels, -sideways])
-    squares = (places**2).sum(axis=1)  # Made infinite for a point that is taken.
-    twins = np.arange(len(places))
-    for point in np.argsort(KDTree(places).query(mirrored)[0]):
-        if np.isfinite(squares[point]):
-            twin = (squares - 2 * (places @ mirrored[point])).argmin()
-            twins[[point, twin]], squares[[point, twin]] = (twin, point), np.inf
+    twins, own = KDTree(places).query(mirrored)[1], np.arange(len(places))
+    rest = np.flatnonzero(twins[twins] != own)
+    few = len(rest) <= MOST_ASSIGNED
+    twins[rest] = rest[_assign(_costs(heights[:, rest], across[rest]))] if few else rest
     return twins
 
 

@@ -2,10 +2,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.optimize import linear_sum_assignment
 
 from mmdvln.labels import read_faces
 from mmdvln.markups import Markup
 from mmdvln.workflows.adapt.describing import describe_markup
+from mmdvln.workflows.adapt.mixing import as_complex, as_pairs
 from mmdvln.workflows.adapt.probe import Probe
 from mmdvln.workflows.adapt.symmetry import faces_both_ways, find_flip
 
@@ -44,13 +46,18 @@ def test_drawn_faces_give_their_map_and_their_profiles_none(drawn):
 
 
 def test_a_dense_markup_gets_its_map_without_a_table_of_all_pairs(monkeypatch):
-    monkeypatch.delattr("mmdvln.workflows.adapt.symmetry.linear_sum_assignment")
+    def assign(cost):
+        assert len(cost) <= 2000
+        return linear_sum_assignment(cost)
+
+    monkeypatch.setattr("mmdvln.workflows.adapt.symmetry.linear_sum_assignment", assign)
     rng = np.random.default_rng(0)
-    half = rng.uniform((0, -1), (1, 1), (600, 2))
+    half = rng.uniform((0, -1), (1, 1), (1100, 2))
     bends = rng.normal(0, 0.03, (20, 1, 2)) * np.sin(half * rng.normal(0, 3, (20, 1, 2)))
     points = np.concatenate([half + bends, (half + bends) * (-1, 1)], axis=1)
     points += rng.normal(0, 1e-4, points.shape)
-    assert find_flip(100 * points) == (*range(600, 1200), *range(600))
+    tilted = as_pairs(100 * as_complex(points) * np.exp(1j * np.radians(4.3)))
+    assert find_flip(tilted) == (*range(1100, 2200), *range(1100))
 
 
 def test_the_parts_of_an_unknown_markup_are_named(real_data):
