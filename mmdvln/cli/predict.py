@@ -82,6 +82,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--images", type=Path, metavar="DIR", help="where its images are, if not by the labels")
     add("--category", metavar="NAME", help="in a COCO file, the one category to take")
     add("--whole-image", action="store_true", help="take each image or frame as one box")
+    add(
+        "--refine",
+        action=argparse.BooleanOptionalAction,
+        help="crop again around every fit, or none; default: where it disagrees with its box",
+    )
 
     add = parser.add_argument_group("detector").add_argument
     add("--threshold", type=float, default=0.6, help="the lowest score of a face; default: 0.6")
@@ -105,6 +110,8 @@ def run(args: argparse.Namespace) -> int:
         raise ValueError("Take --boxes or --whole-image, not both")
     if not args.boxes and (args.images or args.category):
         raise ValueError("--images and --category are for the labels that --boxes names")
+    if args.refine is not None and not (args.boxes or args.whole_image):
+        raise ValueError("--refine and --no-refine go with --boxes or --whole-image")
     if args.max_frames is not None and args.max_frames < 1:
         raise ValueError(f"--max-frames must be 1 or more; got {args.max_frames}")
     if args.jobs < 1:
@@ -214,12 +221,13 @@ class _Photographer:
     save: Saver
     crops: Crops | None
     whole_image: bool
+    refine: bool | None
 
     def find(self, image: np.ndarray, boxes: Boxes | None = None) -> list[Face]:
         boxes = Boxes.whole(image) if self.whole_image else boxes
         if boxes is None:
             return self.landmarker(image, markup=self.markup)
-        return self.landmarker(image, boxes.corners, self.markup, refine=boxes.rough)
+        return self.landmarker(image, boxes.corners, self.markup, refine=self.refine)
 
     def __call__(self, task: _Task) -> _Answer:
         source, drawing, boxes = task
@@ -281,8 +289,9 @@ class _Job:
         cv2.setNumThreads(args.threads or -1)
         save = Saver(args.overwrite, args.resume)
         self.crops = args.crops and Crops(args.crops, args.margin, save)
+        refine = True if args.whole_image and args.refine is None else args.refine
         self.photographer = _Photographer(
-            self.landmarker, args.markup, args.threads, save, self.crops, args.whole_image
+            self.landmarker, args.markup, args.threads, save, self.crops, args.whole_image, refine
         )
         self.failures = self.skipped = self.unboxed = 0
 

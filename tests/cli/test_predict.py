@@ -13,7 +13,7 @@ from matplotlib.cbook import get_sample_data
 from numpy.testing import assert_allclose
 from PIL import Image
 
-from mmdvln import __version__
+from mmdvln import Landmarker, __version__
 from mmdvln.cli import main
 from mmdvln.labels import LabelledFace, read_faces, read_pts, write_faces
 from mmdvln.markups import get_markup
@@ -170,6 +170,9 @@ def test_ctrl_c_says_where_the_results_are(predict, monkeypatch):
         ("in/a.png a.jpg --format pts -o out", "share this output"),
         ("in --threshold 50", "threshold"),
         ("in --max-frames 0", "--max-frames"),
+        ("in --resume", "--out"),
+        ("--camera --resume -o o.csv", "--resume is for files"),
+        ("in --no-refine", "go with --boxes"),
         ("in --jobs 0", "--jobs"),
         ("in --boxes a.json --whole-image", "not both"),
         ("in --category cat", "labels that --boxes names"),
@@ -243,6 +246,17 @@ def test_a_hand_model_takes_cocos_bare_boxes_in_their_order(predict, hand_model)
     assert_allclose([face.points for face in read_faces("o.csv", "all")], hands(*TWO), atol=0.4)
     status, _, err = predict("in", *options, "-o", "boxes.json", "--overwrite")
     assert status == 2 and "would replace this input" in err
+
+
+@pytest.mark.parametrize(
+    ("flag", "refine"), [("-q", None), ("--refine", True), ("--no-refine", False)]
+)
+def test_boxes_are_refined_as_in_python(predict, dot_model, flag, refine):
+    write_coco([45, 85, 70, 70, 0], [125, 25, 190, 190, 0])
+    _, (record,), _ = predict("in/two.png", "--boxes", "boxes.json", flag)
+    boxes = [(45, 85, 115, 155), (125, 25, 315, 215)]
+    faces = Landmarker(dot_model)("in/two.png", boxes, refine=refine)
+    assert points(record) == [face.to_dict()["points"] for face in faces]
 
 
 def test_a_category_must_be_chosen_and_a_bad_box_loses_no_other(predict):
