@@ -115,7 +115,7 @@ def test_a_stopped_run_leaves_valid_results_and_a_second_run_is_refused(number, 
     assert "o.partial.json" in process.communicate()[1] and process.returncode == 128 + number
     data = json.loads(Path("o.partial.json").read_text())
     assert 2 < len(data["annotations"]) == len(data["images"]) < 2000
-    assert sorted(os.listdir()) == ["in", "o.json", "o.partial.json"]
+    assert sorted(os.listdir()) == [".o.json.journal", "in", "o.json", "o.partial.json"]
     assert Path("o.json").read_text() == "old"
 
 

@@ -8,7 +8,9 @@ import cv2
 import pytest
 
 from mmdvln.cli import main
+from mmdvln.cli.journal import Journal
 from mmdvln.cli.predict import _Job
+from mmdvln.cli.results import Result
 from mmdvln.labels import read_faces
 from mmdvln.labels.registry import writable
 from mmdvln.media import VideoWriter, read_image, write_image
@@ -190,3 +192,13 @@ def test_results_among_drawn_copies_read_back_against_the_photos(predict, form, 
 def test_results_apart_from_drawn_copies_name_the_photos_as_given(predict):
     assert predict("in/a.png --draw out -o o.jsonl") == 0
     assert json.loads(Path("o.jsonl").read_text())["file"] == str(Path("in/a.png"))
+
+
+def test_a_stored_journal_opens(tmp_path):
+    copy = shutil.copy(Path(__file__).parents[1] / "stored/v1/stopped.journal", tmp_path)
+    journal = Journal(Path(copy), {"format": "jsonl", "markup": "mtfl5"})
+    journal.load()
+    assert journal.has(Path("/photos/a.png"), "0123456789abcdef")
+    assert not journal.has(Path("/photos/b.mp4"), "fedcba9876543210")
+    (picture,) = journal.replay(Path("/photos/a.png"))
+    assert Result(**picture) == Result([32, 24], [], True)
