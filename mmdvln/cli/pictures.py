@@ -120,7 +120,7 @@ class Crops:
             for name in listing(folder):
                 for pattern in (_PHOTO_CROP, _FRAME_CROP):
                     if match := pattern.fullmatch(str(folder / name)):
-                        found[(*match.groups(), pattern)].add(folder / name)
+                        found[match[1], match[2], pattern].add(folder / name)
         return {source: found[key] for source, key in keys.items() if key in found}
 
     def write(

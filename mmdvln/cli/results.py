@@ -120,9 +120,10 @@ def open_results(
         with open_labels(form, out) as write:
             yield Results(write, out, None)
         return
+    path = out.path
     one_file = bool(formats()[form].suffixes)
-    partial = partial_path(out.path) if one_file else out.path / STAGING
-    record = hidden_path(out.path, "journal") if one_file else out.path / ".journal"
+    partial = partial_path(path) if one_file else path / STAGING
+    record = hidden_path(path, "journal") if one_file else path / ".journal"
     resumable = all(isinstance(source.origin, Path) for source in sources)
     journal = Journal(record, options) if resumable else None
     out = replace(out, resuming=resume and record.exists())
@@ -140,13 +141,9 @@ def open_results(
                         record.unlink(missing_ok=True)
                 if not results.pictures:
                     raise _UnfinishedError
-                if (
-                    one_file
-                    and out.path.exists()
-                    and (not all_found or _names(out.path, out.failed))
-                ):
+                if one_file and path.exists() and (not all_found or _names(path, out.failed)):
                     _say(
-                        f"kept {out.path}, which may hold results for the inputs that failed. The "
+                        f"kept {path}, which may hold results for the inputs that failed. The "
                         f"new results are in {partial}; rename that to take them."
                     )
                     raise _UnfinishedError
@@ -157,7 +154,7 @@ def open_results(
     except KeyboardInterrupt:
         if partial.exists() or record.exists():
             advice = "; add --resume to go on" if journal and record.exists() else ""
-            _say(f"the results so far are in {partial if partial.exists() else out.path}{advice}")
+            _say(f"the results so far are in {partial if partial.exists() else path}{advice}")
         raise
 
 
