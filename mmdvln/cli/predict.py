@@ -29,7 +29,7 @@ from mmdvln.labels.output import Output, Picture, markup_beside, real_place
 from mmdvln.labels.registry import formats, writable
 from mmdvln.labels.writing import format_for
 from mmdvln.media import VideoReader, VideoWriter, read_image
-from mmdvln.media.video import Frame, public_url
+from mmdvln.media.video import Frame
 from mmdvln.runtime.drawing import draw_faces
 from mmdvln.runtime.face import Face
 from mmdvln.runtime.finding import RejectedFitsWarning
@@ -150,7 +150,7 @@ def run(args: argparse.Namespace) -> int:
         _ = job.landmarker.detector.yunet  # If it cannot load, that is no fault of each file.
 
     planned = [Picture(source.path, source.name, (0, 0), ()) for source in sources]
-    urls = {one.path: public_url(one.origin) for one in sources if isinstance(one.origin, str)}
+    urls = {one.path: one.address for one in sources if one.address}
     if one_file and pass_for_inputs(sources, drawings, args.out):
         urls = {one.path: str(real_place(one.path)) for one in sources if not one.is_video} | urls
     out = Output(args.out, job.markup, args.overwrite, planned, predicting=True, urls=urls)
