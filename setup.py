@@ -25,6 +25,7 @@ RUNTIME = [
     "tqdm>=4.62",
     "filelock>=3.9",
     "safetensors>=0.4",
+    "pyyaml>=6.0",  # for YOLO's data.yaml
     # The detector: this release's library where it has a wheel, and elsewhere a download. The
     # hub's client is not for everyone, as its own requirements upgrade an older environment.
     f"yuface==2023.5.1; {HAS_YUFACE}",

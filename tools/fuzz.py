@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import random
 import re
+import shutil
 import sys
 import tempfile
 import warnings
@@ -39,6 +40,7 @@ _AWKWARD = [
     *(b"", b"9" * 400, b"a" * 300, b'"a"', b'"\\ud800"', b'"\\u0000"', b'"/"', b'"../.."'),
     *(text.encode() for text in ("\N{SUPERSCRIPT TWO}", "\N{ARABIC-INDIC DIGIT ONE}", '"1,5"')),
 ]
+_YOLO_YAML = "train: train/images\nkpt_shape: [3, 3]\nflip_idx: [1, 0, 2]\nnames: {0: face}\n"
 
 
 def _set_in(layout: str) -> Callable[[Path, Path], object]:
@@ -76,6 +78,10 @@ PARSERS: dict[str, tuple[str, Callable[[Path, Path], object], str]] = {
     "mtfl": ("training.txt", _set_in("mtfl"), "a.png " + "1.5 " * 10 + "1 2 2 3\n"),
     "helen": ("annotation/1.txt", _set_in("helen194"), "a\n" + "1.5 , 2\n" * 194),
     "lapa": ("train/landmarks/a.txt", _set_in("lapa"), "106\n" + "1.5 2\n" * 106),
+    "retinaface": ("label.txt", _label_file, "# a.png\n1 2 30 40" + " 15.5 20 0.0" * 5 + " 0.9\n"),
+    "yolo": ("a.txt", _set_in("yolo"), "0 0.5 0.5 0.2 0.2" + " 0.4 0.6 2" * 3 + "\n"),
+    "yolo_yaml": ("data.yaml", _set_in("yolo"), _YOLO_YAML),
+    "facesynthetics": ("a_ldmks.txt", _set_in("facesynthetics"), "1.5 2\n" * 70),
     "cfp": ("Fiducials/001/profile/a.txt", _set_in("cfp"), "1.5,2\n" * 30),
 }
 
@@ -110,6 +116,7 @@ def main() -> None:
         for path in (*(root / file for file in (name, *images)), corpus / "empty"):
             path.parent.mkdir(parents=True, exist_ok=True)
             path.touch()
+        shutil.copy(STORED / "pts/a.png", root)  # YOLO's fractions need its size.
         for index, content in enumerate(_seeds(source)):
             (corpus / str(index)).write_bytes(content)
 

@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--out",
         type=Path,
         required=True,
-        help="the file to write, or a folder for pts and labelme",
+        help="the file to write, or a folder for pts, labelme and yolo",
     )
     add("--format", choices=writable(), help="default: by --out's suffix; .xml needs dlib or cvat")
     add("--markup", dest="target", metavar="NAME", help="relabel in this markup of the model's")

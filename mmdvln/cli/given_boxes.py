@@ -18,6 +18,7 @@ from mmdvln.files.reading import DataError, read_text
 from mmdvln.geometry import fit_box, tight_box
 from mmdvln.labels.face import Broken, Found, LabelledFace, corners, read_face
 from mmdvln.labels.finder import ImageFinder
+from mmdvln.labels.formats.coco import is_ignored, read_categories
 from mmdvln.labels.label_file import read_label_file
 from mmdvln.labels.locating import choose_files, locate
 from mmdvln.labels.pts import Pts
@@ -142,21 +143,23 @@ def _read_coco_boxes(request: Request, category: str | None) -> Iterator[Found]:
     data = json.loads(read_text(request.path))
     try:
         images = {image["id"]: str(image["file_name"]) for image in data["images"]}
-        names = {entry["id"]: str(entry["name"]) for entry in data.get("categories") or ()}
+        categories = read_categories(data)
         annotations = list(enumerate(data["annotations"], 1))
-        kinds = {n: names.get(one.get("category_id"), "") for n, one in annotations}
+        kinds = {n: categories.get(str(one.get("category_id"))) for n, one in annotations}
     except (KeyError, TypeError, AttributeError) as error:
         raise ValueError(
             "COCO JSON needs a list of images, each with an id and a file_name, "
             "and a list of annotations"
         ) from error
-    present = sorted(set(kinds.values()))
+    names = {number: kind.name if kind else "" for number, kind in kinds.items()}
+    present = sorted(set(names.values()))
     posed = any(one.get("keypoints") for _, one in annotations)
+    posed = posed and len({kind.points for kind in kinds.values() if kind}) < 2
     # The categories of a keypoint set, such as AP-10K's species, share one markup.
     if category not in present if category else len(present) > 1 and not posed:
         raise ValueError(f"choose its boxes with --category, from {', '.join(present)}")
     for number, one in annotations:
-        if one.get("iscrowd") not in (1, "1") and category in (None, kinds[number]):
+        if not is_ignored(one) and category in (None, names[number]):
             box = _coco_box(one)
             yield read_face(f"annotation {number}", _load_box, images, one, box, box=box)
 

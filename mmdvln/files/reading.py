@@ -13,13 +13,18 @@ class DataError(ValueError):
     """Data is missing, broken or ambiguous. The message names the files and the causes."""
 
 
+def check_size(size: int, limit: int = MAX_LIST_BYTES) -> None:
+    """Refuse a file of this many bytes, if that is too many. The caller names the file."""
+    if size > limit:
+        raise ValueError(f"the file is over the limit of {limit >> 20} MB")
+
+
 def read_bytes(path: Path, limit: int) -> bytes:
     """Return a file's content. The ``ValueError`` gives the cause; the caller names the file."""
     try:
         with open(path, "rb") as file:
             size = os.fstat(file.fileno()).st_size
-            if size > limit:
-                raise ValueError(f"the file is over the limit of {limit >> 20} MB")
+            check_size(size, limit)
             return file.read(size)
     except OSError as error:
         raise ValueError(error.strerror or str(error)) from error

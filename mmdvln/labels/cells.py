@@ -7,13 +7,14 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TextIO
 
 import numpy as np
 
 _EMPTY = frozenset({"", "nan", "na", "n/a", "#n/a", "null", "none", "-"})
 _WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 _ROWS_TO_SETTLE = 30
+_LONGEST_LINE = 16 << 20
 _NUMBER = re.compile(r"[-+]?[0-9.,]*[0-9][.,]?(e[-+]?[0-9]+)?", re.IGNORECASE)
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}([.,][0-9]{3})+")
 
@@ -28,7 +29,7 @@ class Row(NamedTuple):
 def read_rows(path: Path, delimiter: str) -> Iterator[Row]:
     """A file's rows, one at a time."""
     with open(path, encoding="utf-8-sig", newline="") as file:
-        reader = csv.reader(file, delimiter=delimiter, skipinitialspace=True)
+        reader = csv.reader(_lines(file), delimiter=delimiter, skipinitialspace=True)
         try:
             for cells in reader:
                 if any(cells := list(map(str.strip, cells))):
@@ -37,6 +38,14 @@ def read_rows(path: Path, delimiter: str) -> Iterator[Row]:
             raise ValueError(f"line {reader.line_num}: {error}") from error
         except UnicodeDecodeError as error:
             raise UnicodeError("not UTF-8 text; save it as UTF-8") from error
+
+
+def _lines(file: TextIO) -> Iterator[str]:
+    """``csv`` would take a line of any length into memory before it found a cell too long."""
+    while line := file.readline(_LONGEST_LINE + 1):
+        if len(line) > _LONGEST_LINE:
+            raise ValueError(f"a line is over the limit of {_LONGEST_LINE >> 20} MB")
+        yield line
 
 
 def is_number(cell: str) -> bool:

@@ -36,6 +36,7 @@ class Columns:
         headings: As the table has them, and ``names`` in lower case with underscores.
         flags: Each point's visibility, or ``None``. ``scores`` is for all the points, or none.
         point: In a table with a row for each point, the column that says which.
+        points: Each point's name: its heading without the axis.
     """
 
     headings: Sequence[str]
@@ -45,6 +46,7 @@ class Columns:
     flags: list[int | None]
     scores: list[int]
     box: list[int]
+    points: list[str]
     image: int = 0
     point: int | None = None
 
@@ -129,7 +131,8 @@ def read_header(row: Sequence[str]) -> Columns | None:
     keys = _in_point_order(keys, [row[xs[key]] for key in keys])
     scores = [axes["s"][key] for key in keys] if set(keys) <= set(axes["s"]) else []
     flags = [axes["v"].get(key) for key in keys]
-    return Columns(row, names, [xs[k] for k in keys], [ys[k] for k in keys], flags, scores, box)
+    x_columns, y_columns = ([axis[key] for key in keys] for axis in (xs, ys))
+    return Columns(row, names, x_columns, y_columns, flags, scores, box, keys)
 
 
 def is_image_name(cell: str) -> bool:

@@ -33,6 +33,17 @@ MODEL_LABELLED = "model-labelled"
 Corners = tuple[float, float, float, float]
 
 
+class PointNames(NamedTuple):
+    """What a label file calls a face's points.
+
+    Attributes:
+        declared: Whether the file lists them in this order. If not, they were just drawn in it.
+    """
+
+    names: tuple[str, ...]
+    declared: bool = True
+
+
 @dataclass(frozen=True, eq=False)
 class LabelledFace:
     """One face and its labels. A prediction is one too, with ``scores``.
@@ -51,6 +62,7 @@ class LabelledFace:
         details: What else the model said, as in ``Face.to_dict``: the :data:`DETAILS`.
         file: The label file that it was read from.
         depth: ``(K,)`` in pixels, smaller toward the camera.
+        naming: What its label file calls its points, if anything.
     """
 
     image: Path
@@ -68,6 +80,7 @@ class LabelledFace:
     details: Mapping[str, Any] | None = None
     file: Path | None = None
     depth: np.ndarray | None = None
+    naming: PointNames | None = None
 
     @property
     def labels(self) -> Pts:
@@ -112,18 +125,17 @@ def read_face(
     """The face whose image and labels ``load(*args)`` gives, or else the cause of its error.
 
     Args:
-        fields: The face's other fields. A ``markup`` is a name, and is anonymous by default.
+        fields: The face's other fields. A ``markup`` may be a name, and is anonymous by default.
     """
     name, fields["split"] = fields.pop("markup", None), fields.get("split", "")
     try:
         image, labels = load(*args)
-        markup = markup_named(name, len(labels.points))
+        markup = name if isinstance(name, Markup) else markup_named(name, len(labels.points))
     except (ValueError, OverflowError) as error:
         return Broken(str(source), str(error), fields["split"], fields.get("group", ""))
     if isinstance(source, Path):
         fields["file"] = source
-    image = Path(image.replace("\\", "/")) if isinstance(image, str) else image
-    return LabelledFace(image, labels.points, labels.visible, markup, source=str(source), **fields)
+    return LabelledFace(Path(image), *labels, markup, source=str(source), **fields)
 
 
 @lru_cache(maxsize=64)

@@ -41,7 +41,12 @@ class ImageFinder:
 
     def listed(self, folder: Path, name: str) -> Path:
         """The image that a file names, from ``folder``: with either slash, and suffix or none."""
-        name = name.replace("\\", "/")
+        if "\\" in name:  # Outside Windows, that can be a letter of a name.
+            with suppress(ValueError):
+                return self._listed(folder, name)
+        return self._listed(folder, name.replace("\\", "/"))
+
+    def _listed(self, folder: Path, name: str) -> Path:
         if name in ("", ".") or "\0" in name:
             raise ValueError("it names no image")
         if suffix_of(name) in VIDEO_SUFFIXES:

@@ -5,20 +5,20 @@ from __future__ import annotations
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
 from mmdvln.files.folders import inside, listing, suffix_of, walk
-from mmdvln.files.reading import DataError
+from mmdvln.files.reading import DataError, check_size
 from mmdvln.labels.registry import Format, formats, head
-from mmdvln.labels.splits import split_named, split_of
+from mmdvln.labels.splits import split_named, split_of, without_split
 
 # What we do not read: its suffixes, a pattern in its start, and what to say.
 _UNREAD = (
     (".zip .tar .gz .tgz .7z .rar", "", "an archive; unpack it"),
     (".xlsx .xls .ods", "", "a spreadsheet; save it as CSV"),
-    (".mat", "", "a MATLAB file; save its points as CSV"),
+    (".mat", "", "a MATLAB file; name the folder of AFLW2000 or 300W-LP, or save it as CSV"),
     (".npy .npz .pkl .h5 .parquet .sqlite", "", "a program's own store; save its points as CSV"),
     (".xml", r"<annotation[\s>]", "Pascal VOC, which holds boxes and no landmarks"),
     (".json", r'"_via_|"region_attributes"', "the VGG Image Annotator's; export it as COCO"),
@@ -30,7 +30,10 @@ _UNREAD = (
     (".json", r'\A\s*\[[^[]*"image_id"', "a list of COCO results, which names no images"),
     (".json", r'"mmdvln-errors"', "the errors of an evaluation, which hold no points"),
     (".json", r'\A[^[]*"num_points"', "a markup, which holds no faces; pass it as --markup"),
-    (".txt", r"\A\s*\d+( [01]\.\d+){4}", "YOLO's, in fractions of the image; export it as COCO"),
+    (".txt", r"\A\s*\d+( [01]\.\d+){4}\s*(\n|\Z)", "YOLO's boxes, without landmarks"),
+    (".txt", r"\A\s*\d+( [01]\.\d+){4}", "one of YOLO's; name the set's folder or its data.yaml"),
+    (".txt", r"\A\s*#.*\.jpg\s", "a list of RetinaFace's without landmarks, as for val and test"),
+    (".yaml .yml", r"(?m)^train\s*:", "YOLO's, without the kpt_shape that landmarks need"),
 )
 _SIMPLEST = "The simplest is a .pts file beside each image, or a CSV file of file, x_0, y_0, x_1..."
 
@@ -60,6 +63,10 @@ def locate(root: Path, name: str = "auto") -> tuple[Format, Path]:
 def format_of(path: Path) -> Format:
     """A file's format. If none is recognised, its suffix's usual one will say what is wrong."""
     suffix, known = suffix_of(path.name), formats()
+    try:
+        check_size(path.stat().st_size if path.is_file() and not _seems(path) else 0)
+    except ValueError as error:
+        raise DataError(f"{path}: {error}") from error
     for form in known.values():
         if (suffix in form.suffixes or not form.suffixes) and form.recognise(path):
             return form
@@ -71,7 +78,10 @@ def format_of(path: Path) -> Format:
     if suffix == ".xml":
         raise DataError(f"{path}: neither dlib's <dataset> nor CVAT's <annotations>")
     if not usual:
-        advice = "Name the folder that it is in." if suffix in (".pts", ".txt") else _SIMPLEST
+        advice = {
+            ".pts": "Name the folder that it is in.",
+            ".txt": f"If it is one of a published set's, name the set's folder. {_SIMPLEST}",
+        }.get(suffix, _SIMPLEST)
         raise DataError(f"{path} is not a folder or a label file that we read. {advice}")
     return known[usual]
 
@@ -108,6 +118,17 @@ def choose_files(root: Path) -> dict[Path, Format]:
             f"Name a label file of {root} in place of the folder, or with ann_file=. Found: {found}"
         )
     return files
+
+
+def other_splits(file: Path) -> Iterator[tuple[str, Path]]:
+    """The files, and their splits, whose paths differ from this one's only in the split's name."""
+    file = file.absolute()
+    for place in (file, file.parent):
+        for name in listing(place.parent, lambda _: None) if split_named(place.name) else ():
+            alike = name != place.name and without_split(name) == without_split(place.name)
+            other = place.parent / name / file.relative_to(place)
+            if alike and (split := split_named(name)) and other.is_file():
+                yield split, other
 
 
 def _tops(root: Path) -> list[Path]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,12 +13,13 @@ import numpy as np
 
 from mmdvln.files.folders import inside, under, walk
 from mmdvln.files.reading import DataError
-from mmdvln.labels.face import Broken, Found, LabelledFace
+from mmdvln.labels.face import Broken, Found, LabelledFace, PointNames
 from mmdvln.labels.finder import ImageFinder, NamesOnly
 from mmdvln.labels.folder_output import check_whole, model_labelled
-from mmdvln.labels.label_file import read_label_file
-from mmdvln.labels.locating import choose_files, format_of, label_files, locate
+from mmdvln.labels.label_file import parse_label_file, read_label_file
+from mmdvln.labels.locating import choose_files, format_of, label_files, locate, other_splits
 from mmdvln.labels.output import MARKUP_FILE, markup_beside
+from mmdvln.labels.point_order import in_one_order, is_complete
 from mmdvln.labels.registry import Format, Request, formats
 from mmdvln.labels.splits import (
     SPLITS,
@@ -101,7 +103,8 @@ def read_faces(
         file = top / ann_file if (top / ann_file).exists() else Path(ann_file)
         form = format_of(file)
     asked = ("test" if split == "test" else "train") if ann_file else None
-    found = scan(form, top, file, Path(images) if images else None, asked)
+    given = get_markup(markup) if markup is not None else None
+    found = scan(form, top, file, Path(images) if images else None, asked, markup=given)
 
     # Asking for train checks val's files too, so that one message lists all that a run will need.
     needed = [f for f in found if split == "all" or (f.split == "test") == (split == "test")]
@@ -109,7 +112,7 @@ def read_faces(
     faults = [str(face) for face in needed if isinstance(face, Broken)]
     faces = [face for face in needed if isinstance(face, LabelledFace)]
     if faces:
-        chosen = get_markup(markup) if markup is not None else _stated_markup(faces, root, top)
+        chosen = given or _stated_markup(faces, root, top)
         faces = _in_markup(
             faces, chosen or _own_markup(form, faces, profile, root), form, faults, markup is None
         )
@@ -136,12 +139,14 @@ def scan(
     images: Path | None = None,
     split: str | None = None,
     finder: ImageFinder | None = None,
+    markup: Markup | None = None,
 ) -> list[Found]:
     """Every face of a set, whole or broken, each with its split and its group."""
-    finder = finder or ImageFinder()
+    finder, markup = finder or ImageFinder(), markup or _defined_markup(top, file)
     named: list[tuple[Found, str]] = []
     if not form.suffixes:
-        named += _read_folder(form, Request(file or top, images, finder), top, split)
+        request = Request(file or top, images, finder, markup.name if markup else "")
+        named += _read_folder(form, request, top, split)
     else:
         all_files = label_files if isinstance(finder, NamesOnly) else choose_files
         for path, own in ({file: form} if file else all_files(top)).items():
@@ -155,8 +160,31 @@ def scan(
                     raise DataError(f"{path}: {error}") from error
                 named.append((Broken(str(path), str(error), own_split or "train"), ""))
     found = [face for face, _ in named]
+    namings = {face.naming for face in found if isinstance(face, LabelledFace) and face.naming}
+    if not all(map(is_complete, namings)):
+        others = _names_in_other_splits(form, file) if file and form.suffixes else []
+        found = in_one_order(found, markup, others)
     guess_groups(found, {i: name for i, (face, name) in enumerate(named) if not face.group})
     return found
+
+
+def _defined_markup(top: Path, file: Path | None) -> Markup | None:
+    """The markup in a set's own file. A broken file is reported once the faces are read."""
+    for path in (*([markup_beside(file)] if file else ()), under(top, MARKUP_FILE)):
+        with suppress(ValueError):
+            return get_markup(path)
+    return None
+
+
+def _names_in_other_splits(form: Format, file: Path) -> list[tuple[str, PointNames]]:
+    """``test.json`` has the same order of points, whether ``train.json`` is read with it or not."""
+    names = []
+    for split, path in other_splits(file):
+        with suppress(ValueError):
+            faces = parse_label_file(form, Request(path))
+            named = (face.naming for face in faces if isinstance(face, LabelledFace))
+            names += [(split, naming) for naming in dict.fromkeys(named) if naming]
+    return names
 
 
 def _read_folder(

@@ -22,11 +22,13 @@ class Request:
 
     Attributes:
         images: Where the images are, if not where the format has them.
+        markup: The name of the markup that the set is said to be in, if any.
     """
 
     path: Path
     images: Path | None = None
     finder: ImageFinder = field(default_factory=ImageFinder)
+    markup: str = ""
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,8 @@ class Format:
         markups: Those that the publisher uses.
         image_folders: Where the publisher puts a label file's images.
         other_name: What else an image may be called on the disk.
+        image_root: The folder that a label file says its names start from, if it does.
+        in_stored_pixels: Whether a label file's coordinates are from before an EXIF rotation.
     """
 
     name: str
@@ -57,6 +61,8 @@ class Format:
     markups: tuple[str, ...] = ()
     image_folders: Callable[[Path], Iterable[Path]] | None = None
     other_name: Callable[[str], str] | None = None
+    image_root: Callable[[Path], Path | None] = lambda path: None
+    in_stored_pixels: Callable[[Path], bool] = lambda path: False
 
 
 _FORMATS: dict[str, Format] = {}

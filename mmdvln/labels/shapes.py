@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from mmdvln.labels.face import PointNames
+from mmdvln.labels.point_order import by_name, numbers_of
 from mmdvln.labels.pts import Pts, make_pts
 from mmdvln.markups.markup import MAX_POINTS
+
+_FEW_FACES = 3
 
 
 class Shape(NamedTuple):
@@ -27,45 +30,42 @@ class Shape(NamedTuple):
     group: Hashable = None
 
 
-def group_shapes(shapes: Iterable[Shape]) -> Iterator[list[Shape]]:
-    """One image's faces. Lists of points that all have one name are a face each."""
-    groups: dict[Hashable, list[Shape]] = {}
-    for shape in shapes:
-        groups.setdefault(shape.group, []).append(shape)
-    for group in groups.values():
-        if len({shape.name for shape in group}) == 1 and len(group[0].xy) > 1:
-            yield from ([shape] for shape in group)
-        else:
-            yield group
-
-
 def in_order(names: Iterable[str], others_sorted: bool = False) -> list[str]:
     """Each name once: by number if only that differs, and else sorted or as they first come."""
     unique = list(dict.fromkeys(names))
     if len(unique) > MAX_POINTS:
         raise ValueError(f"it names {len(unique)} points; a face has at most {MAX_POINTS}")
-    numbered = [re.fullmatch(r"(\D*)([0-9]{1,9})", name) for name in unique]
-    if all(numbered) and len({match[1] for match in filter(None, numbered)}) == 1:
-        return [m[0] for m in sorted(filter(None, numbered), key=lambda m: int(m[2]))]
+    if numbers_of(unique):
+        return by_name(unique)
     return sorted(unique) if others_sorted else unique
 
 
 class PointOrder:
-    """The order of a set's points, from all its faces.
+    """The order of one file's points, from all its faces. The set's order follows from its files'.
 
     Args:
         declared: The names in the order that the tool lists them, if it does.
         complete: Whether those are all the points, even any that no face has.
+        listed: Whether the shapes' own order is meant, as that of a table's rows is.
     """
 
     def __init__(
-        self, faces: Sequence[Sequence[Shape]], declared: Sequence[str] = (), complete: bool = False
+        self,
+        faces: Sequence[Sequence[Shape]],
+        declared: Sequence[str] = (),
+        complete: bool = False,
+        listed: bool = False,
     ) -> None:
-        self._ranks = {
-            name: rank
-            for rank, name in enumerate(_usual(faces, declared) if not complete else declared)
-        }
-        self.names = list(self._ranks)
+        self.names = list(declared) if complete else _usual(faces, declared)
+        listed = listed or not set(declared).isdisjoint(self.names)
+        self._naming = None if complete else PointNames(tuple(self.names), listed)
+        if not (listed or any(map(_is_named, faces))):  # lists of points, one for each part
+            self.names = by_name(self.names)
+        self._ranks = {name: rank for rank, name in enumerate(self.names)}
+
+    def naming(self, shapes: Sequence[Shape]) -> PointNames | None:
+        """The names of the points that a face is given, if each has its own."""
+        return self._naming if _is_named(shapes) else None
 
     def __call__(self, shapes: Sequence[Shape]) -> Pts:
         """A face's labels. A named point that it lacks has no position."""
@@ -73,11 +73,13 @@ class PointOrder:
         if len(names) > 1 and (repeated := [name for name, count in names.items() if count > 1]):
             raise ValueError(
                 f"it has {repeated[0]!r} more than once; give each face's points a group of their "
-                "own, and each point its own name"
+                "own or a rectangle around them, and each point its own name"
             )
         if _is_named(shapes):
             if unknown := [name for name in names if name not in self._ranks]:
-                raise ValueError(f"no other face has its point {unknown[0]!r}; is that misspelt?")
+                raise ValueError(
+                    f"no other face has its point {unknown[0]!r}; is that misspelt, or stray?"
+                )
             shapes = [
                 *shapes,
                 *(Shape(n, [(np.nan, np.nan)]) for n in self.names if n not in names),
@@ -98,9 +100,12 @@ def _is_named(shapes: Sequence[Shape]) -> bool:
 
 
 def _usual(faces: Sequence[Sequence[Shape]], declared: Sequence[str]) -> list[str]:
-    """The names that are declared, or on the fullest face, or on more than one."""
+    """The points' names. One that a single face has may be a stray, unless the faces are few."""
     named = list(filter(_is_named, faces)) or faces
     fullest = [shape.name for shape in max(named, key=len, default=())]
     counts = Counter(shape.name for face in named for shape in face)
     repeated = [name for name, count in counts.items() if count > 1]
-    return in_order([*filter(counts.__contains__, declared), *fullest, *repeated])
+    if numbers_of(list(counts)):
+        return in_order(counts)
+    names = in_order([*filter(counts.__contains__, declared), *fullest, *repeated])
+    return in_order(name for name in names if counts[name] > 1 or len(named) < _FEW_FACES)

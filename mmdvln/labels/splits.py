@@ -54,6 +54,11 @@ def split_named(text: str) -> str | None:
     return words[-1].lower() if words else None
 
 
+def without_split(name: str) -> str:
+    """What the names of a set's files share: ``faces_train.csv`` gives ``faces_.csv``."""
+    return _SPLIT_WORD.sub("", name).lower()
+
+
 def photo_group(image: str) -> str:
     """Name the photo behind an image, given its ``/``-separated path inside its dataset.
 

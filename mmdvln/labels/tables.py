@@ -19,6 +19,7 @@ from mmdvln.labels.face import (
     NOTES,
     Broken,
     Found,
+    PointNames,
     corners,
     noted_fields,
     read_face,
@@ -127,8 +128,10 @@ def read_table(request: Request) -> Iterator[Found]:
         placed = [row for row in placed if not np.isnan(row.xy).all()]  # an image without a face
         if not (ours or columns.box):
             _refuse_a_box_among(placed, columns)
+        naming = None if ours else PointNames(tuple(columns.points))
         for row in placed:
-            yield read_face(f"line {row.line}", _load, row, **_face_fields(row.fields))
+            fields = _face_fields(row.fields)
+            yield read_face(f"line {row.line}", _load, row, naming=naming, **fields)
     if not ours:
         logger.info("%s: %s", request.path, columns.account())
 
@@ -232,7 +235,7 @@ def _gather_points(rows: Sequence[_Values], columns: Columns) -> Iterator[Found]
         [Shape("" if running else row.point, row.xy, not row.flags[0]) for row in face]
         for face in found
     ]
-    order = PointOrder(shapes)
+    order = PointOrder(shapes, listed=True)
     for face, own in zip(found, shapes, strict=True):
         fields = _face_fields(face[0].fields) | {"scores": None, "depth": None}
         if not all(np.isnan(row.xy).all() for row in face):
@@ -241,5 +244,6 @@ def _gather_points(rows: Sequence[_Values], columns: Columns) -> Iterator[Found]
                 lambda row, own: (row.image, order(own)),
                 face[0],
                 own,
+                naming=order.naming(own),
                 **fields,
             )

@@ -19,7 +19,12 @@ def root_tag(start: str) -> str:
     return found[1] if found else ""
 
 
-def parse(text: str) -> Element:
+def has_version(start: str, version: int) -> bool:
+    """Whether the start of a file says that we wrote it in this version of its format."""
+    return bool(re.search(rf"{_VERSION}\s*=\s*[\"']{version}[\"']", start[:65536]))
+
+
+def parse(text: str, version: int = FORMAT_VERSION) -> Element:
     """The root element. dlib declares Latin-1 and writes UTF-8, so the declaration is not read."""
     if "<!ENTITY" in text:
         raise ValueError("it declares XML entities, which a label file has no use for")
@@ -27,13 +32,13 @@ def parse(text: str) -> Element:
         root = ElementTree.fromstring(text.lstrip())
     except ElementTree.ParseError as error:
         raise ValueError(f"not well-formed XML, or cut short: {error}") from error
-    check_version(root.get(_VERSION, 0), FORMAT_VERSION)
+    check_version(root.get(_VERSION, 0), version)
     return root
 
 
-def opening(tag: str, **attributes: str) -> str:
+def opening(tag: str, version: int, **attributes: str) -> str:
     """A file's start, up to its root's opening tag, which carries our format's version."""
-    root = serialize(Element(tag, {_VERSION: str(FORMAT_VERSION), **attributes}))
+    root = serialize(Element(tag, {_VERSION: str(version), **attributes}))
     return f'<?xml version="1.0" encoding="utf-8"?>\n{root.strip().removesuffix(" />")}>\n'
 
 

@@ -1,5 +1,8 @@
 """CSV, dlib's XML and CVAT's, as other people's tools save them."""
 
+import os
+import tracemalloc
+
 import numpy as np
 import pytest
 
@@ -86,7 +89,7 @@ def test_one_message_lists_every_broken_row(tmp_path):
         ("a.csv", "file,x0,y0,x1,y1\né.jpg,1,2,3,4".encode("cp1252"), "save it as UTF-8"),
         ("a.xml", "<dataset><images>", "cut short"),
         ("a.xml", "<svg/>", "neither"),
-        ("a.xml", "<dataset mmdvln_format='2'/>", "newer mmdvln"),
+        ("a.xml", "<dataset mmdvln_format='3'/>", "newer mmdvln"),
         ("a.xml", "<!DOCTYPE d [<!ENTITY e SYSTEM 'a.txt'>]><dataset>&e;</dataset>", "entities"),
         ("a.xml", "<annotations><track/></annotations>", "CVAT for images"),
     ],
@@ -160,3 +163,27 @@ def test_mixed_markups_are_listed(tmp_path):
     rows = "".join(f"img/a b.jpg,1,2,3,4,{name}\n" for name in ("a", "b", "a"))
     with pytest.raises(DataError, match="line 3: in b, where most faces are in a"):
         read(tmp_path, "a.csv", f"file,x0,y0,x1,y1,markup\n{rows}")
+
+
+@pytest.mark.parametrize(
+    ("name", "start"),
+    [("a.csv", "file,x0,y0,x1,y1\n"), ("a.csv", ""), ("a.json", "{"), ("a.xml", "<dataset>")],
+)
+def test_a_file_over_the_limit_is_refused_unread(tmp_path, name, start):
+    os.truncate(write(tmp_path, {name: start}) / name, (2 << 30) + 1)  # It takes no room.
+    tracemalloc.start()
+    try:
+        with pytest.raises(DataError, match=f"{name}: the file is over the limit of 2048 MB"):
+            read_faces(tmp_path / name, "all")
+        with pytest.raises(DataError, match=name):
+            read_faces(tmp_path, "all")
+        assert tracemalloc.get_traced_memory()[1] < 50 << 20
+    finally:
+        tracemalloc.stop()
+
+
+def test_an_endless_line_is_refused(tmp_path):
+    write(tmp_path, {"a.csv": "file,x0,y0,x1,y1\n" + "a.jpg,1,2,3,4\n" * 40})
+    os.truncate(tmp_path / "a.csv", 20 << 20)
+    with pytest.raises(DataError, match="a.csv: a line is over the limit"):
+        read_faces(tmp_path / "a.csv", "all")

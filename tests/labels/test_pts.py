@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from mmdvln.labels import read_pts, write_pts
-from tests.labels.labels import points, pts_binary, pts_text, rows
+from mmdvln.labels import read_faces, read_pts, write_pts
+from tests.labels.labels import points, pts_binary, pts_text, rows, write
 
 XY = points(5)
 CLEAN = pts_text(XY + 1)
@@ -44,25 +44,62 @@ def test_every_form_gives_the_same_0_based_points(read, form):
 
 
 def test_merl_rav_signs(read):
-    found, visible = read(pts_text([[101, 201], [-1, -1], [-151, -251], [-4, 220]]))
+    found, visible = read(pts_text([[101, 201], [-1, -1], [-151, -251], [-4, 220]]), signed=True)
     np.testing.assert_array_equal(found, [[100, 200], [np.nan] * 2, [150, 250], [-5, 219]])
     assert visible.tolist() == [True, False, False, True]
 
 
-def test_a_point_just_past_the_corner_is_not_taken_for_a_covered_one(read):
-    text = pts_text([[-2, -3], [2, 2], [100, 100]])
-    assert read(text).points[0].tolist() == [-3, -4]
-    assert read(text, signed=True).points[0].tolist() == [1, 2]
-    assert read(pts_text([[-50, -50], [100, 100]]), signed=False).visible.all()
+def as_released(xy):
+    lines = "".join(f"{x:.3f} {y:.3f}\n" for x, y in xy)
+    return f"version: 1\nn_points: {len(xy)}\n{{\n{lines}}}\n"
+
+
+def test_a_negative_pair_is_a_position(read):
+    text = pts_text([[-7, -5], [31, 21], [51, 61]])
+    assert read(text).points[0].tolist() == [-8, -6] and read(text).visible.all()
+    assert read(text, signed=True).points[0].tolist() == [6, 4]
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_what_was_written_under_a_plain_header_keeps_its_meaning(read, line_end):
+    turns = np.linspace(0, 2 * np.pi, 40, endpoint=False)
+    ring = (60 * np.column_stack([np.cos(turns), np.sin(turns)])).round()
+    cut = read(as_released(ring + 10.5).replace("\n", line_end))
+    assert cut.points.tolist() == (ring + 9.5).tolist() and cut.visible.all()
+    signs = np.where(np.arange(40) == 25, -1, 1)
+    covered = read(as_released((ring + 70) * signs[:, None]).replace("\n", line_end))
+    assert covered.points.tolist() == (ring + 69).tolist()
+    assert covered.visible.tolist() == (signs > 0).tolist()
+
+
+@pytest.mark.parametrize(
+    ("folder", "markup", "others", "signed"),
+    [
+        ("mine", None, 0, False),
+        ("mine", "ibug68", 2, False),
+        ("mine", "merl68", 0, True),
+        ("left/testset", None, 0, True),
+        ("mine", None, 20, True),
+    ],
+)
+def test_signs_count_only_in_a_set_that_is_known_to_use_them(
+    tmp_path, folder, markup, others, signed
+):
+    xy = points(68) + 1
+    texts = (pts_text(np.r_[-xy[:count], xy[count:]]) for count in (1, others))
+    files = dict(zip(["a.pts", "b.pts", "a.jpg", "b.jpg"], [*texts, "", ""], strict=True))
+    face = read_faces(write(tmp_path / folder, files), "all", markup=markup)[0]
+    assert face.points[0].tolist() == ((xy[0] if signed else -xy[0]) - 1).tolist()
+    assert face.visible[0] != signed
 
 
 def test_writing_and_reading_keeps_points_and_visibility(tmp_path):
     rng = np.random.default_rng(0)
     for _ in range(25):
-        xy, visible = rng.uniform(0, 500, (20, 2)), rng.random(20) < 0.7
+        xy, visible = rng.uniform(rng.choice([0, -200]), 500, (20, 2)), rng.random(20) < 0.7
         xy[~visible & (rng.random(20) < 0.5)] = np.nan
         write_pts(tmp_path / "new/face.pts", xy, visible)
-        again = read_pts(tmp_path / "new/face.pts", signed=True)
+        again = read_pts(tmp_path / "new/face.pts")
         np.testing.assert_allclose(again.points, xy, atol=1e-3)
         np.testing.assert_array_equal(again.visible, visible)
 
@@ -84,6 +121,7 @@ def test_a_real_position_is_never_written_as_the_mark_for_none(tmp_path):
         ("1,5;2,5\n3,5;4,5\n", "line 1 .*decimal point"),
         ("1 2 3\n4 5 6\n", "line 1"),
         ("1 inf\n", "infinite"),
+        ("version: 1 unsigned, covered: 1\n{\n1 2\n}", "point 1 is covered, of 1"),
         (CLEAN.encode("utf-16"), "save it as UTF-8"),
         (pts_binary(XY)[:-4], "5 binary points take 44"),
         (bytes(4), "holds 0 points"),

@@ -1,23 +1,27 @@
 """What is written reads back the same, in every format."""
 
 import csv
+import re
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from PIL import Image
 
 from mmdvln.labels import LabelledFace, read_faces, write_faces
 from mmdvln.labels.registry import writable
 from mmdvln.markups import Markup, get_markup
-from mmdvln.media import write_image
+from mmdvln.media import read_image, write_image
+from mmdvln.scoring.matching import read_predictions
 
 OUT = dict(pts="out", csv="out.csv", coco="out.json", dlib="out.xml", cvat="out.xml")
-OUT |= dict(jsonl="out.jsonl", labelme="out", label_studio="out.json")
+OUT |= dict(jsonl="out.jsonl", labelme="out", label_studio="out.json", yolo="out")
 LABEL_FORMATS = writable()
-NAMES = ["a.png", "=1+1 &'<b>.png", "顔/é, ;x.PNG", "@b_1.png"]
-TOLERANCE = dict(pts=2e-3, label_studio=1e-9)
+NAMES = ["a.png", "=1+1 &'<b>.png", "顔/é, ;x.PNG", "@b_1.png", "c\\d/e\\f.png"]
+TOLERANCE = dict(pts=2e-3, label_studio=1e-9, yolo=1e-6)
+RELEASED = 'mmdvln_format="1"'
 MARKUP = Markup("mine", 3, flip=(2, 1, 0), lines=((0, 1, 2),))
 
 
@@ -29,19 +33,15 @@ def face(root, name="a.png", points=((1.5, 2), (3, 4.25), (9, 7)), **fields):
     return LabelledFace(root / name, xy, **fields)
 
 
-def coordinates(lowest):
-    return st.floats(lowest, 9000, width=32)
-
-
-def drawn_faces(lowest):
-    point = st.tuples(coordinates(lowest), coordinates(lowest))
+def drawn_faces(place):
+    point = st.tuples(place, place)
     return st.lists(
         st.fixed_dictionaries(
             dict(
                 name=st.sampled_from(NAMES),
                 points=st.tuples(point, point | st.just((np.nan, np.nan)), point),
                 covered=st.tuples(*[st.booleans()] * 3),
-                box=st.none() | st.tuples(*[coordinates(-50)] * 4),
+                box=st.none() | st.tuples(*[place] * 4),
                 subset=st.sampled_from(["", "=hard", "'é"]),
                 yaw=st.none() | st.floats(-90, 90),
             )
@@ -57,9 +57,9 @@ def drawn_faces(lowest):
 def test_a_round_trip_loses_nothing(form, tmp_path_factory, data):
     root, model_labelled = tmp_path_factory.mktemp("trip"), data.draw(st.booleans())
     faces = []
-    for one in sorted(
-        data.draw(drawn_faces(0 if form == "pts" else -500)), key=lambda f: f["name"]
-    ):
+    anywhere = st.floats(-500, 9000, width=32) | st.floats(-30, 30, width=32)
+    place = st.floats(2.5, 8, width=32) if form == "yolo" else anywhere  # YOLO's are in the image.
+    for one in sorted(data.draw(drawn_faces(place)), key=lambda f: f["name"]):
         visible = ~np.array(one.pop("covered")) & np.isfinite(one["points"])[:, 0]
         split = "test" if one["name"] == "a.png" else "train"
         fields = dict(visible=visible, split=split, model_labelled=model_labelled)
@@ -73,7 +73,7 @@ def test_a_round_trip_loses_nothing(form, tmp_path_factory, data):
         assert after.visible.tolist() == before.visible.tolist()
         assert (after.markup, after.split) == (MARKUP, before.split)
         assert (after.image.name, after.model_labelled) == (before.image.name, model_labelled)
-        if form != "pts":
+        if form not in ("pts", "yolo"):
             assert after.image.samefile(before.image) == (form != "labelme")  # which copies
             assert (after.subset, after.yaw, after.group) == (
                 before.subset,
@@ -118,16 +118,38 @@ def test_no_cell_is_a_formula(tmp_path):
 def test_pts_says_what_it_cannot_hold(tmp_path):
     outside = face(tmp_path, points=[(-9, 2), (3, 4), (5, 6)], visible=np.zeros(3, bool), yaw=3.0)
     lost = " ".join(write_faces([outside], tmp_path / "out", "pts"))
-    assert "lost its visibility" in lost and "yaw" in lost
+    assert lost == "A .pts file has no place for a face's yaw."
     twin = replace(face(tmp_path, "a.jpg"), group="other")
     with pytest.raises(ValueError, match="would share a .pts file"):
         write_faces([outside, twin], tmp_path / "two", "pts")
 
 
-def test_cvat_names_never_lead_out_of_their_folder(tmp_path):
+@pytest.mark.parametrize("form", ["cvat", "coco", "label_studio"])
+def test_names_for_other_tools_never_lead_out_of_their_folder(tmp_path, form):
     faces = [face(tmp_path / "set/photos", name) for name in ("a.png", "more/b.png")]
-    write_faces(faces, tmp_path / "set/labels/out.xml", "cvat")
-    assert "../" not in (tmp_path / "set/labels/out.xml").read_text()
+    write_faces(faces, tmp_path / "set/labels" / OUT[form], form)
+    text = (tmp_path / "set/labels" / OUT[form]).read_text()
+    assert "../" not in text and re.search('[="]more/b.png"', text)
     moved = (tmp_path / "set").rename(tmp_path / "moved")
-    found = [one.image.resolve() for one in read_faces(moved / "labels/out.xml", "all")]
-    assert found == [moved / "photos/a.png", moved / "photos/more/b.png"]
+    for images in (None, moved / "photos"):
+        back = read_faces(moved / "labels" / OUT[form], "all", images=images)
+        found = [one.image.resolve() for one in back]
+        assert found == [moved / "photos/a.png", moved / "photos/more/b.png"]
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_dlibs_numbers_are_in_the_stored_pixels(tmp_path, orientation):
+    stored, exif = Image.new("L", (12, 8)), Image.Exif()
+    stored.putpixel((3, 2), 255)
+    exif[0x0112] = orientation
+    stored.save(tmp_path / "a.png", exif=exif)
+    upright = np.argwhere(read_image(tmp_path / "a.png")[..., 0])[0, ::-1].tolist()
+    box = (*upright, *upright)
+    out = tmp_path / "a.xml"
+    write_faces([face(tmp_path, points=[upright, (4, 4), (5, 6)], box=box)], out, "dlib")
+    ours = out.read_text()
+    assert 'x="3" y="2"' in ours and 'left="3" top="2"' in ours
+    for version, point in (('mmdvln_format="2"', upright), ("", upright), (RELEASED, [3, 2])):
+        out.write_text(ours.replace('mmdvln_format="2"', version))
+        for (back,) in (read_faces(out, "all"), read_predictions(out, 3)):
+            assert (back.points[0].tolist(), back.box) == (point, (*point, *point))

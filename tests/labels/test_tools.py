@@ -9,7 +9,7 @@ from mmdvln.labels import DataError, detect_layout, read_faces
 from tests.labels.labels import names, pair, points, pts_text, write
 
 FIVE = points(5)
-NAMES = ["right_eye", "left_eye", "nose", "mouth_right", "mouth_left"]
+NAMES = ["eye_a", "eye_b", "nose", "outer_lip_a", "outer_lip_b"]
 NAMED = list(zip(NAMES, FIVE.tolist(), strict=True))
 WITHOUT_NOSE = np.where(np.arange(5)[:, None] == 2, np.nan, FIVE)
 
@@ -80,7 +80,7 @@ def test_named_points_go_by_name_and_one_that_is_left_out_has_no_position(tmp_pa
 def test_two_faces_in_labelme_need_groups(tmp_path):
     write(tmp_path, {"a.jpg": "", "a.json": labelme(NAMED * 2, groups=[1] * 5 + [2] * 5)})
     assert len(read_faces(tmp_path / "a.json", "all")) == 2
-    with pytest.raises(DataError, match="a.json: it has 'right_eye' more than once"):
+    with pytest.raises(DataError, match="a.json: it has 'eye_a' more than once"):
         read_faces(write(tmp_path, {"a.json": labelme(NAMED * 2)}), "all")
 
 
@@ -188,11 +188,12 @@ KAGGLE = "nose_tip_x,nose_tip_y,mouth_x,mouth_y,Image\n" + f"1,2,3,4,{'238 ' * 9
         ("a.json", '{"_via_settings": {}}', "VGG Image Annotator"),
         ("a.json", '[{"img": "a.jpg", "kp": [{"keypointlabels": ["a"]}]}]', "JSON-MIN"),
         ("a.json", '[{"image_id": 1, "keypoints": [1]}]', "COCO results"),
-        ("a.txt", "0 0.5 0.5 0.2 0.2 0.4 0.4 2", "YOLO"),
+        ("a.txt", "0 0.5 0.5 0.2 0.2\n", "YOLO's boxes"),
+        ("label.txt", "# 0--Fair/a.jpg\n1 2 3 4\n", "RetinaFace's without"),
         ("a.xlsx", "PK", "spreadsheet"),
         ("a.mat", "MATLAB", "MATLAB"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 @pytest.mark.parametrize("as_folder", [False, True])
 def test_a_file_that_we_do_not_read_is_told_apart_in_a_few_lines(

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import json
 import logging
+import os
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, NamedTuple, TextIO
 
 import numpy as np
 
@@ -24,10 +25,13 @@ from mmdvln.labels.face import (
     Broken,
     Found,
     LabelledFace,
+    PointNames,
     corners,
     noted_fields,
     read_face,
 )
+from mmdvln.labels.image_root import ImageRoot, stated_root
+from mmdvln.labels.kinds import face_kinds
 from mmdvln.labels.output import Output, Picture, Write, file_writer, numbers
 from mmdvln.labels.pts import Pts, make_pts
 from mmdvln.labels.registry import Format, Request, head, register
@@ -37,10 +41,38 @@ logger = logging.getLogger(__name__)
 _DESCRIPTION = "face landmarks from mmdvln"
 
 
+class Category(NamedTuple):
+    """A kind of object, and the names of its keypoints, if the file has them."""
+
+    name: str
+    points: tuple[str, ...]
+
+
+_NO_CATEGORY = Category("", ())
+
+
+def read_categories(data: Mapping[str, Any]) -> dict[str, Category]:
+    """A file's categories, by their ids as text."""
+    try:
+        return {
+            str(one["id"]): Category(
+                str(one.get("name", one["id"])), tuple(map(str, one.get("keypoints") or ()))
+            )
+            for one in data.get("categories") or ()
+        }
+    except (KeyError, TypeError, AttributeError) as error:
+        raise ValueError("its categories must be a list, and each needs an id") from error
+
+
+def is_ignored(annotation: Mapping[str, Any]) -> bool:
+    """Whether an annotation is of a crowd, or is otherwise marked to be left out."""
+    return any(annotation.get(key) in (1, "1") for key in ("iscrowd", "ignore"))
+
+
 def _read(request: Request) -> Iterator[Found]:
     data = json.loads(read_text(request.path))
     try:
-        names = {image["id"]: image["file_name"].replace("\\", "/") for image in data["images"]}
+        names = {image["id"]: os.fspath(image["file_name"]) for image in data["images"]}
         annotations = [dict(annotation) for annotation in data["annotations"]]
     except (KeyError, TypeError, AttributeError, ValueError) as error:
         raise ValueError(
@@ -61,8 +93,11 @@ def _read(request: Request) -> Iterator[Found]:
         logger.info("%s: taken as COCO-WholeBody, for its faces' points", request.path)
     faces = []
     for number, annotation in enumerate(annotations, 1):
-        crowd = annotation.get("iscrowd") in (1, "1")
-        if crowd or not annotation.get(points_key) or not annotation.get("face_valid", True):
+        if (
+            is_ignored(annotation)
+            or not annotation.get(points_key)
+            or not annotation.get("face_valid", True)
+        ):
             continue
         try:
             keypoints = np.array(annotation[points_key], np.float64).reshape(-1, 3)
@@ -78,8 +113,14 @@ def _read(request: Request) -> Iterator[Found]:
     if passed := sum(map(bool, annotations)) - len(faces):
         logger.info("%s: passed over %d crowd(s) or box(es) without points", request.path, passed)
 
+    categories = read_categories(data) if points_key == "keypoints" else {}
+    kinds = [categories.get(str(one.get("category_id")), _NO_CATEGORY) for _, one, _ in faces]
+    posed = {kind.name: kind.points for kind in categories.values() if kind.points}
+    wanted = face_kinds(request.path, posed | dict(kinds), [kind.name for kind in kinds])
+
     # COCO flags a covered point 1 and a visible one 2; most of MMPose's face files flag all 1.
-    uses_two = ours or any((keypoints[:, 2] >= 2).any() for *_, keypoints in faces)
+    chosen = [(*face, k.points) for face, k in zip(faces, kinds, strict=True) if k.name in wanted]
+    uses_two = ours or any((keypoints[:, 2] >= 2).any() for _, _, keypoints, _ in chosen)
 
     def load(annotation: dict[str, Any], keypoints: np.ndarray) -> tuple[str, Pts]:
         try:
@@ -90,8 +131,10 @@ def _read(request: Request) -> Iterator[Found]:
         xy = np.where(flags[:, None] > 0, xy, np.nan)
         return name, make_pts(xy, origin=0, visible=flags >= 2 if uses_two else flags > 0)
 
-    for number, annotation, keypoints in faces:
+    for number, annotation, keypoints, point_names in chosen:
         fields = noted_fields(shared | annotation)
+        if not ours and len(set(point_names)) == len(point_names) == len(keypoints):
+            fields["naming"] = PointNames(point_names)
         with suppress(KeyError, TypeError, ValueError, OverflowError):
             x, y, width, height = map(float, annotation[box_key])
             fields["box"] = corners(x, y, x + width, y + height)
@@ -102,7 +145,7 @@ def _read(request: Request) -> Iterator[Found]:
 
 
 def _write(stream: TextIO, out: Output) -> Iterator[Write]:
-    markup = out.markup
+    markup, root = out.markup, ImageRoot(out, out.name_of)
     links = [[start + 1, end + 1] for line in markup.lines for start, end in pairwise(line)]
     names = [f"kpt-{index}" for index in range(markup.num_points)]
     category = {"id": 1, "name": "face", "keypoints": names, "skeleton": links}
@@ -111,6 +154,7 @@ def _write(stream: TextIO, out: Output) -> Iterator[Write]:
         "description": description.capitalize(),
         "format_version": FORMAT_VERSION,
         "markup": markup.name,
+        **root.note,
     }
     stream.write(f'{{"info": {json.dumps(info)},\n"categories": [{json.dumps(category)}],\n')
     stream.write('"images": [')
@@ -121,7 +165,7 @@ def _write(stream: TextIO, out: Output) -> Iterator[Write]:
         width, height = picture.size
         image = {
             "id": images + 1,
-            "file_name": out.name_of(picture.path),
+            "file_name": root.name_of(picture.path),
             "width": width,
             "height": height,
         }
@@ -176,4 +220,6 @@ def _recognise(path: Path) -> bool:
     return bool(re.match(r'\s*\{.*"(file_name|image_id)"\s*:', head(path), re.DOTALL))
 
 
-register(Format("coco", 31, _recognise, _read, file_writer(_write), (".json",)))
+register(
+    Format("coco", 31, _recognise, _read, file_writer(_write), (".json",), image_root=stated_root)
+)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from itertools import count
 from pathlib import Path
 from typing import Any, TextIO
@@ -13,10 +14,12 @@ import numpy as np
 
 from mmdvln.files.reading import read_text
 from mmdvln.labels import xml_text
-from mmdvln.labels.face import Found, corners, noted_fields, read_face
+from mmdvln.labels.face import FORMAT_VERSION, Broken, Found, corners, noted_fields, read_face
+from mmdvln.labels.kinds import face_kinds, names_a_face
+from mmdvln.labels.objects import Drawn, Frame, faces_among, group_marks, looks_like_a_face
 from mmdvln.labels.output import Output, Picture, Write, file_writer, numbers, real_place
 from mmdvln.labels.registry import Format, Request, head, register
-from mmdvln.labels.shapes import PointOrder, Shape, group_shapes
+from mmdvln.labels.shapes import PointOrder, Shape
 
 _SIDES = ("xtl", "ytl", "xbr", "ybr")
 _IMAGES = "mmdvln_images"  # the folder that the names start from, if that is not the file's own
@@ -26,34 +29,92 @@ def _read(request: Request) -> Iterator[Found]:
     root = xml_text.parse(read_text(request.path))
     if root.find("track") is not None:
         raise ValueError('it is "CVAT for video"; export the task as "CVAT for images"')
-    faces = []
-    for number, image in enumerate(root.iterfind("image"), 1):
+    labels = root.findall("meta/*/labels/label")
+    images = root.findall("image")
+    skeletons: list[Drawn] = []
+    loose: list[Drawn] = []
+    for number, image in enumerate(images):
+        skeletons += _skeletons(image, number)
+        try:
+            loose += _loose(image, number)
+        except ValueError as error:
+            yield Broken(f"image {number + 1} ({image.get('name')})", str(error))
+    found = _faces(request.path, skeletons, loose, labels)
+    # Each skeleton numbers its points anew, so the others' say nothing of a face's.
+    parents = {"", *(face.kind for face in found)}
+    own = (label for label in labels if label.findtext("parent", "") in parents)
+    declared = [label.findtext("name", "") for label in own]
+    order = PointOrder([face.shapes for face in found], declared, listed=bool(skeletons))
+    counts = Counter[int]()
+    for face in found:
+        number, attributes = face.owner
+        image = images[number]
         name = image.get("name", "")
         path = "/".join(filter(None, (root.get(_IMAGES), image.get("subset"), name)))
-        boxes = {box.get("group_id", "0"): box for box in image.iterfind("box")}
-        for index, (attributes, shapes) in enumerate(_faces(image), 1):
-            fields = noted_fields({"split": image.get("subset"), **attributes})
-            if (group := attributes.get("group_id", "0")) != "0" and group in boxes:
-                fields["box"] = corners(*map(boxes[group].get, _SIDES))
-            faces.append((f"image {number} ({name}), face {index}", path, shapes, fields))
-    declared = [label.findtext("name", "") for label in root.iterfind("meta/*/labels/label")]
-    order = PointOrder([shapes for _, _, shapes, _ in faces], declared)
-    for place, path, shapes, fields in faces:
-        yield read_face(place, lambda path, shapes: (path, order(shapes)), path, shapes, **fields)
+        counts[number] += 1
+        fields = noted_fields({"split": image.get("subset"), **attributes})
+        yield read_face(
+            f"image {number + 1} ({name}), face {counts[number]}",
+            lambda path, shapes: (path, order(shapes)),
+            path,
+            face.shapes,
+            box=face.box,
+            naming=order.naming(face.shapes),
+            **fields,
+        )
 
 
-def _faces(image: Element) -> Iterator[tuple[Mapping[str, Any], list[Shape]]]:
-    """Each face's attributes and shapes."""
-    for skeleton in image.iterfind("skeleton"):
-        yield skeleton.attrib, list(map(_shape, skeleton.iterfind("points")))
-    for shapes in group_shapes(map(_shape, image.iterfind("points"))):
-        yield {"group_id": shapes[0].group}, shapes
+def _skeletons(image: Element, number: int) -> Iterator[Drawn]:
+    """Each is owned by its image's number and its own attributes."""
+    boxes = {_group(box): _frame(box).box for box in image.iterfind("box") if _group(box)}
+    for one in image.iterfind("skeleton"):
+        shapes, box = list(map(_shape, one.iterfind("points"))), boxes.get(_group(one))
+        yield Drawn(shapes, one.get("label", ""), box, (number, one.attrib))
+
+
+def _loose(image: Element, number: int) -> list[Drawn]:
+    """The objects that the points outside any skeleton make."""
+    taken = set(map(_group, image.iterfind("skeleton"))) - {None}
+    free = (one for one in image if one.tag in ("points", "box") and _group(one) not in taken)
+    marks = [_shape(one) if one.tag == "points" else _frame(one) for one in free]
+    return group_marks(marks, (number, {}))
+
+
+def _faces(
+    path: Path, skeletons: Sequence[Drawn], loose: Sequence[Drawn], labels: Sequence[Element]
+) -> list[Drawn]:
+    kinds = {
+        label.findtext("name", ""): list[str]()
+        for label in labels
+        if label.findtext("type") == "skeleton"
+    }
+    kinds |= {one.kind: [shape.name for shape in one.shapes] for one in skeletons}
+    named = any(map(looks_like_a_face, skeletons))
+    if not skeletons or (not named and any(map(looks_like_a_face, loose))):
+        return faces_among(path, loose)
+    wanted = face_kinds(path, kinds, [one.kind for one in skeletons])
+    faces = [one for one in skeletons if one.kind in wanted]
+    # Beside skeletons, loose points are a face only if they have a face's name, or its points'.
+    names = {shape.name for face in faces for shape in face.shapes}
+    for one in loose:
+        own = {shape.name for shape in one.shapes}
+        if one.size > 1 and (names_a_face(one.kind) or own <= names):
+            faces.append(one)
+    return sorted(faces, key=lambda face: face.owner[0])
+
+
+def _group(element: Element) -> str | None:
+    return None if element.get("group_id", "0") == "0" else element.get("group_id")
+
+
+def _frame(box: Element) -> Frame:
+    return Frame(box.get("label", ""), corners(*map(box.get, _SIDES)), _group(box))
 
 
 def _shape(part: Element) -> Shape:
     pairs: Any = [pair.split(",") for pair in part.get("points", "").strip().rstrip(";").split(";")]
     xy = [(np.nan, np.nan)] * len(pairs) if part.get("outside") == "1" else pairs
-    return Shape(part.get("label", ""), xy, part.get("occluded") == "1", part.get("group_id", "0"))
+    return Shape(part.get("label", ""), xy, part.get("occluded") == "1", _group(part))
 
 
 def _write(stream: TextIO, out: Output) -> Iterator[Write]:
@@ -83,7 +144,8 @@ def _write(stream: TextIO, out: Output) -> Iterator[Write]:
                 SubElement(image, "box", {"label": "box", **shared, **dict(sides)})
         stream.write(xml_text.serialize(image))
 
-    stream.write(xml_text.opening("annotations", **{_IMAGES: top.as_posix()} if elsewhere else {}))
+    note = {_IMAGES: top.as_posix()} if elsewhere else {}
+    stream.write(xml_text.opening("annotations", FORMAT_VERSION, **note))
     stream.write(f"  <version>1.1</version>\n{xml_text.serialize(_meta(names))}")
     yield write
     stream.write("</annotations>\n")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import logging
 import re
 from collections.abc import Iterator, Mapping
 from itertools import chain, repeat
@@ -25,64 +24,80 @@ from mmdvln.labels.face import (
     noted_fields,
     read_face,
 )
+from mmdvln.labels.image_root import ImageRoot, stated_root
+from mmdvln.labels.objects import Frame, faces_among, group_marks
 from mmdvln.labels.output import Output, Picture, Write, file_writer, numbers
+from mmdvln.labels.pts import Pts
 from mmdvln.labels.registry import Format, Request, head, register
-from mmdvln.labels.shapes import PointOrder, Shape, group_shapes
+from mmdvln.labels.shapes import PointOrder, Shape
 from mmdvln.markups.markup import MAX_POINTS
 from mmdvln.media import IMAGE_SUFFIXES
 
-logger = logging.getLogger(__name__)
-
 _OURS = "mmdvln"  # in a task's meta
 _LOCAL_FILES = "/data/local-files/?d="
+_FRAMES = ("rectanglelabels", "rectangle", "polygonlabels", "polygon")
 
 
 def _read(request: Request) -> Iterator[Found]:
-    faces, count = [], 0
+    objects, count = [], 0
     for number, task in enumerate(json.loads(read_text(request.path)), 1):
         try:
             ours = dict((task.get("meta") or {}).get(_OURS, {}))
             check_version(ours.get("format_version", 0), FORMAT_VERSION)
             count = min(int(ours.get("points", count)), MAX_POINTS)
-            for index, (shapes, box) in enumerate(_faces(task), 1):
-                fields = noted_fields(ours.get("faces", {}).get(shapes[0].group, {})) | {"box": box}
-                faces.append((f"task {number}, face {index}", _image(task["data"]), shapes, fields))
+            for index, one in enumerate(group_marks(_marks(task, bool(ours))), 1):
+                fields = noted_fields(ours.get("faces", {}).get(one.shapes[0].group, {}))
+                owner = f"task {number}, face {index}", _image(task["data"]), fields
+                objects.append(one._replace(owner=owner))
         except (ValueError, OverflowError) as error:
             yield Broken(f"task {number}", str(error))
         except (LookupError, TypeError, AttributeError):
             cause = "it needs data, and keypoints that each have x, y and the image's original size"
             yield Broken(f"task {number}", cause)
-    order = PointOrder([face[2] for face in faces], list(map(str, range(count))), bool(count))
-    if faces and not count:
-        logger.info("%s: the points are, in order, %.300s", request.path, ", ".join(order.names))
-    for place, name, shapes, fields in faces:
-        yield read_face(place, lambda name, shapes: (name, order(shapes)), name, shapes, **fields)
+    faces = faces_among(request.path, objects)
+    order = PointOrder([face.shapes for face in faces], list(map(str, range(count))), bool(count))
+
+    def load(name: str, shapes: list[Shape]) -> tuple[str, Pts]:
+        return name, order(shapes)
+
+    for shapes, _, box, (place, name, fields) in faces:
+        yield read_face(place, load, name, shapes, box=box, naming=order.naming(shapes), **fields)
 
 
-def _faces(task: Mapping[str, Any]) -> Iterator[tuple[list[Shape], Corners | None]]:
-    """A region that is the parent of keypoints makes them one face, and is its box."""
+def _marks(task: Mapping[str, Any], ours: bool) -> list[Shape | Frame]:
+    """A task's keypoints, and the regions that may be their parents, in the order of drawing."""
     given = task.get("annotations") or task.get("completions") or ()
     given = [one for one in given if one.get("result") and not one.get("was_cancelled")]
     given = [one for one in given if one.get("ground_truth")] or given
     if len(given) > 1:
         raise ValueError(f"it has {len(given)} annotations; keep one, or mark one as ground truth")
-    shapes, boxes = [], {}
+    marks: list[Shape | Frame] = []
     for region in given[0]["result"] if given else ():
         kind, value = region.get("type"), region.get("value", {})
-        if kind not in ("keypointlabels", "rectanglelabels", "rectangle"):
+        if kind != "keypointlabels" and kind not in _FRAMES:
             continue
         percent = np.array([region["original_width"], region["original_height"]], float) / 100
-        xy = percent * (value["x"], value["y"])
         if kind == "keypointlabels":
+            xy = (percent * (value["x"], value["y"])).round(9)
+            if not (ours or xy.any()):  # MMPose's mark for a point that has no position
+                xy[:] = np.nan
             covered = "covered" in (region.get("meta") or {}).get("text", ())
-            shapes.append(
-                Shape(str(value[kind][0]), [xy.round(9)], covered, region.get("parentID"))
-            )
+            marks.append(Shape(str(value[kind][0]), [xy], covered, region.get("parentID")))
         else:
-            boxes[region.get("id", "")] = corners(
-                *xy, *xy + percent * (value["width"], value["height"])
-            )
-    return ((face, boxes.get(face[0].group)) for face in group_shapes(shapes))
+            label, outline = str((value.get(kind) or [""])[0]), kind.startswith("polygon")
+            marks.append(Frame(label, _box(value, percent), region.get("id"), outline))
+    return marks
+
+
+def _box(value: Mapping[str, Any], percent: np.ndarray) -> Corners | None:
+    """The box around a polygon or a rectangle, which turns about its first corner."""
+    if "points" in value:
+        return corners(*tight_box(percent * np.array(value["points"], float)))
+    start, size = percent * (value["x"], value["y"]), percent * (value["width"], value["height"])
+    if not value.get("rotation"):
+        return corners(*start, *start + size)
+    turned = np.array([0, size[0], 1j * size[1], complex(*size)]) * 1j ** (value["rotation"] / 90)
+    return corners(*tight_box(start + np.column_stack([turned.real, turned.imag])))
 
 
 def _image(data: Mapping[str, Any]) -> str:
@@ -102,6 +117,7 @@ def _image(data: Mapping[str, Any]) -> str:
 
 def _write(stream: TextIO, out: Output) -> Iterator[Write]:
     separators = chain(["[\n"], repeat(",\n"))
+    root = ImageRoot(out, out.relative)
 
     def write(picture: Picture) -> None:
         percent = np.array(picture.size) / 100
@@ -127,12 +143,10 @@ def _write(stream: TextIO, out: Output) -> Iterator[Write]:
                     point | ({} if face.visible[index] else {"meta": {"text": ["covered"]}})
                 )
         ours = {"format_version": FORMAT_VERSION, "points": out.markup.num_points, "faces": notes}
-        task = {"data": {"image": _LOCAL_FILES + quote(out.relative(picture.path))}}
+        task = {"data": {"image": _LOCAL_FILES + quote(root.name_of(picture.path))}}
         annotations = [{"result": regions}] if regions else []
-        stream.write(
-            next(separators)
-            + json.dumps(task | {"annotations": annotations, "meta": {_OURS: ours}})
-        )
+        entry = {"meta": {_OURS: root.note | ours}, **task, "annotations": annotations}
+        stream.write(next(separators) + json.dumps(entry))
 
     yield write
     stream.write("\n]\n" if next(separators) == ",\n" else "[]\n")
@@ -156,5 +170,6 @@ register(
         file_writer(_write),
         (".json",),
         other_name=_before_upload,
+        image_root=stated_root,
     )
 )

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import logging
 import os
 import re
 from collections.abc import Iterator, Mapping
@@ -18,13 +17,12 @@ from mmdvln.files.folders import inside, walk
 from mmdvln.files.reading import DataError, check_version, read_text
 from mmdvln.labels.face import FORMAT_VERSION, Broken, Found, corners, noted_fields, read_face
 from mmdvln.labels.folder_output import folder_writer
+from mmdvln.labels.objects import Drawn, Frame, faces_among, group_marks
 from mmdvln.labels.output import Output, Picture, numbers, real_place
 from mmdvln.labels.pts import Pts
 from mmdvln.labels.registry import Format, Request, head, register
-from mmdvln.labels.shapes import PointOrder, Shape, group_shapes
+from mmdvln.labels.shapes import PointOrder, Shape
 from mmdvln.markups.markup import MAX_POINTS
-
-logger = logging.getLogger(__name__)
 
 _KINDS = {"point", "points", "rectangle", "oriented_rectangle", "polygon", "circle", "mask"}
 _KINDS |= {"line", "linestrip"}
@@ -45,13 +43,13 @@ def _recognise(path: Path) -> bool:
     return any(any(_files(file)) for file in files)
 
 
-def _parse(file: Path) -> tuple[str, dict[str, Any], list[tuple[list[Shape], dict[str, Any]]]]:
-    """A file's image, our notes on it, and each face's shapes and other fields."""
+def _parse(file: Path) -> tuple[dict[str, Any], list[Drawn]]:
+    """Our notes on a file, and its objects. Each is owned by the file, the image and its fields."""
     try:
         data = json.loads(read_text(file))
         ours = dict(data.get(_OURS, {}))
         check_version(ours.get("format_version", 0), FORMAT_VERSION)
-        shapes, boxes = [], {}
+        marks: list[Shape | Frame] = []
         for shape in data["shapes"]:
             kind, group = (
                 (shape.get("shape_type") or "polygon").strip().lower(),
@@ -63,35 +61,39 @@ def _parse(file: Path) -> tuple[str, dict[str, Any], list[tuple[list[Shape], dic
                 covered = any(
                     (shape.get("flags") or {}).get(key) for key in ("covered", "occluded")
                 )
-                shapes.append(Shape(str(shape["label"]), list(shape["points"]), covered, group))
-            elif kind == "rectangle" and group is not None:
-                boxes[group] = corners(*np.ravel(shape["points"]))
-        faces = []
-        for face in group_shapes(shapes):
-            notes = ours.get("faces", {}).get(str(face[0].group), {})
-            faces.append((face, noted_fields(notes) | {"box": boxes.get(face[0].group)}))
-        return str(data.get("imagePath") or file.stem), ours, faces
+                marks.append(Shape(str(shape["label"]), list(shape["points"]), covered, group))
+            elif kind == "rectangle":
+                xy = np.ravel(shape["points"])  # Some forks of LabelMe save all four corners.
+                box = corners(*(xy[[0, 1, 4, 5]] if len(xy) == 8 else xy))
+                marks.append(Frame(str(shape.get("label") or ""), box, group))
+        image, objects = str(data.get("imagePath") or file.stem), []
+        for one in group_marks(marks):
+            fields = noted_fields(ours.get("faces", {}).get(str(one.shapes[0].group), {}))
+            objects.append(one._replace(owner=(file, image, fields)))
+        return ours, objects
     except (KeyError, TypeError, AttributeError, RecursionError) as error:
         raise ValueError("each of its shapes needs a label and a list of points") from error
 
 
 def _read(request: Request) -> Iterator[Found]:
-    root, faces, broken, count = request.path, [], [], 0
+    root, objects, broken, count = request.path, [], [], 0
     for file in _files(root):
         try:
-            name, ours, found = _parse(file)
+            ours, found = _parse(file)
         except ValueError as error:
             broken.append(Broken(str(file), str(error)))
             continue
         count = ours["points"] if isinstance(ours.get("points"), int) else count
-        faces += [(file, name, shapes, fields) for shapes, fields in found]
+        objects += found
     yield from broken
-    if not (faces or broken):
+    if not (objects or broken):
         raise DataError(f"{root} seems to be LabelMe's, but has no shapes of the type point")
-    declared = list(map(str, range(min(count, MAX_POINTS))))
-    order = PointOrder([shapes for _, _, shapes, _ in faces], declared, complete=bool(count))
-    if faces and not count:
-        logger.info("%s: the points are, in order, %.300s", root, ", ".join(order.names))
+    try:
+        faces = faces_among(root, objects)
+        declared = list(map(str, range(min(count, MAX_POINTS))))
+        order = PointOrder([face.shapes for face in faces], declared, complete=bool(count))
+    except ValueError as error:
+        raise DataError(f"{root}: {error}") from error
 
     def load(file: Path, name: str, shapes: list[Shape]) -> tuple[Path, Pts]:
         labels, folder = order(shapes), file.parent
@@ -101,8 +103,9 @@ def _read(request: Request) -> Iterator[Found]:
             return request.finder.listed(folder, name), labels
         return request.finder.by_stem(folder, PureWindowsPath(name).stem, file.stem), labels
 
-    for file, name, shapes, fields in faces:
-        yield read_face(file, load, file, name, shapes, **fields)
+    for shapes, _, box, (file, name, fields) in faces:
+        naming = order.naming(shapes)
+        yield read_face(file, load, file, name, shapes, box=box, naming=naming, **fields)
 
 
 def _encode(picture: Picture, image: Path, out: Output) -> Mapping[str, bytes]:
@@ -137,8 +140,8 @@ def _encode(picture: Picture, image: Path, out: Output) -> Mapping[str, bytes]:
 
 
 def _count_points(file: Path) -> int:
-    _, ours, faces = _parse(file)
-    return ours.get("points") or max(sum(len(shape.xy) for shape in face) for face, _ in faces)
+    ours, faces = _parse(file)
+    return ours.get("points") or max(face.size for face in faces)
 
 
 _write = folder_writer(".json", _encode, _count_points)

@@ -10,13 +10,12 @@ from mmdvln.labels.face import Found, read_face
 from mmdvln.labels.pts import Pts, load_pts
 from mmdvln.labels.pts_folders import load_pair, owns_folder, photo_stem
 from mmdvln.labels.registry import Format, Request, register
+from mmdvln.labels.signs import MERL_POSES
 from mmdvln.labels.splits import photo_group, split_of
-
-_POSES = ("frontal", "left", "lefthalf", "right", "righthalf")
 
 
 def _parts(base: Path) -> list[Path]:
-    return [under(base, f"{pose}/{part}set") for pose in _POSES for part in ("train", "test")]
+    return [under(base, f"{pose}/{part}set") for pose in MERL_POSES for part in ("train", "test")]
 
 
 def _base(root: Path) -> Path:
@@ -40,7 +39,7 @@ def _read(request: Request) -> Iterator[Found]:
         labels = load_pts(label, True)
         return finder.by_stem(aflw, label.stem, photo_stem(label), deep=True), labels
 
-    for pose in _POSES:
+    for pose in MERL_POSES:
         for label in walk(under(base, pose), {".pts"}):
             name = inside(label, base)
             yield read_face(

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from functools import cache
 from pathlib import Path
-
-import numpy as np
 
 from mmdvln.files.folders import holds, inside, walk
 from mmdvln.labels.face import Found, read_face
 from mmdvln.labels.folder_output import FURTHER_FACE, folder_writer
 from mmdvln.labels.output import Output, Picture
-from mmdvln.labels.pts import Pts, format_pts, load_pts, parse_pts
+from mmdvln.labels.pts import Pts, format_pts, load_pts, proves_signs
 from mmdvln.labels.pts_folders import photo_stem
 from mmdvln.labels.registry import Format, Request, register
 
@@ -20,9 +19,13 @@ def _read(request: Request) -> Iterator[Found]:
     root = request.path
     labels = sorted(walk(root, {".pts"}), key=_face_order)
 
+    @cache
+    def has_signs() -> bool:
+        return request.markup == "merl68" or any(map(proves_signs, labels))
+
     def load(label: Path) -> tuple[Path, Pts]:
         folder = (request.images / inside(label, root)).parent if request.images else label.parent
-        points = load_pts(label, None)
+        points = load_pts(label, None, has_signs)
         return request.finder.by_stem(folder, label.stem, photo_stem(label)), points
 
     return (read_face(label, load, label) for label in labels)
@@ -41,8 +44,6 @@ def _encode(picture: Picture, image: Path, out: Output) -> Mapping[str, bytes]:
         content = format_pts(face.points, face.visible)
         # Not name_1.pts: 300-W and its like have photos named so.
         files[f".face{number}.pts" if number else ".pts"] = content
-        if not out.predicting and not np.array_equal(parse_pts(content).visible, face.visible):
-            out.lost.append("A point past the image's edge has lost its visibility.")
         out.cannot_hold("A .pts file", face, "box", "subset", "yaw", "scores", "depth")
     return files
 

@@ -10,6 +10,7 @@ from typing import Any, TextIO
 
 import numpy as np
 
+from mmdvln.files.reading import MAX_LIST_BYTES
 from mmdvln.files.writing import is_formula, path_as_text
 from mmdvln.labels.columns import SIDES
 from mmdvln.labels.face import FORMAT_VERSION, NOTES, LabelledFace
@@ -84,14 +85,21 @@ def _point_cells(face: LabelledFace, axes: Sequence[str]) -> list[Any]:
 
 def _recognise(path: Path) -> bool:
     try:
+        if path.stat().st_size > MAX_LIST_BYTES:
+            return _has_x_heading(path)
         open_table(path)
     except (NoPointsError, OSError):
         return False
     except UnicodeError:
-        return bool(re.search(r"(?<![a-z])x(?![a-z])", head(path)[:4096].replace("\0", ""), re.I))
+        return _has_x_heading(path)
     except ValueError:  # It has points, and reading it will say what is wrong with them.
         pass
     return True
+
+
+def _has_x_heading(path: Path) -> bool:
+    """For a table that cannot be read, whether it is meant as labels."""
+    return bool(re.search(r"(?<![a-z])x(?![a-z])", head(path)[:4096].replace("\0", ""), re.I))
 
 
 # Excel reads a CSV file as UTF-8 only if it starts with the byte-order mark.
