@@ -47,6 +47,7 @@ def write_yolo(out: Output) -> Iterator[Write]:
 class _Dataset:
     def __init__(self, root: Path, out: Output) -> None:
         self.root, self.staging, self.out = root, root / STAGING, out
+        out.claim_partial(self.staging)
         self.splits: set[str] = set()
         self._by_model = False
         owners: dict[Path, Path] = {}
@@ -60,11 +61,7 @@ class _Dataset:
         self._old = set(walk(root / "labels", {".txt"}))
         for path in (root / _DESCRIPTION, *sorted(self._old)):
             claim(path, out.overwrite)
-        if staying := min((p for p in self._old - set(owners) if p.stat().st_size), default=None):
-            raise FileExistsError(
-                f"{root} would hold two sets: {staying} would stay. Write to another folder."
-            )
-        self._old &= set(owners)
+        self._check_none_stays(set(owners))
         self._replaced: set[Path] = set()
         self._define = needs_definition(under(root, MARKUP_FILE), out, name_suffices=False)
 
@@ -104,6 +101,7 @@ class _Dataset:
     def commit(self) -> None:
         """Move the new files in, and the description last."""
         self.describe()
+        self._check_none_stays(self._replaced)  # An input may have failed.
         with uninterrupted():
             for path in self._replaced:
                 path.unlink()
@@ -115,6 +113,13 @@ class _Dataset:
                     target.parent.mkdir(parents=True, exist_ok=True)
                     shutil.move(staged, target)
             shutil.rmtree(self.staging)
+
+    def _check_none_stays(self, replaced: set[Path]) -> None:
+        """One description speaks for all the labels, so they are replaced together."""
+        if staying := min((p for p in self._old - replaced if p.stat().st_size), default=None):
+            raise FileExistsError(
+                f"{self.root} would hold two sets: {staying} would stay. Write to another folder."
+            )
 
     def _name(self, picture: Picture) -> Path:
         """An image's path under ``images``: its split, then what tells it from the others."""
