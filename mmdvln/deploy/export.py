@@ -33,7 +33,7 @@ from mmdvln.deploy.parity import BATCHES, ParityError, check_parity
 from mmdvln.deploy.plain import why_plain, write_plain
 from mmdvln.dvln import FlipArbiter
 from mmdvln.engine.launch import check_data
-from mmdvln.engine.work_folder import why_not_own
+from mmdvln.engine.work_folder import was_trained_by
 from mmdvln.files.writing import claim, protect, replacing
 from mmdvln.models import DANet
 from mmdvln.models.da_net import check_fit
@@ -205,7 +205,7 @@ def _provenance(config: Config, checkpoint: str, licence: str | None) -> Provena
         found, meta = provenance_of(content), content.get("meta", {})
     if licence:
         return found.relicensed(licence)
-    stated, own = stated_licence(config), "cfg" in meta and not why_not_own(config, meta)
+    stated, own = stated_licence(config), was_trained_by(config, meta)
     if found.licence == UNSTATED and (own or is_research_only(stated)):
         return replace(found, licence=stated)
     return found

@@ -90,9 +90,10 @@ def own_checkpoint(config: Config) -> str:
     """The work folder's latest checkpoint, unless another config of the same name wrote it."""
     latest = find_checkpoint(config.work_dir)
     meta = read_checkpoint(latest).get("meta", {})
+    cause = _other_file(config, meta) if _project(meta) else _other_sets(config, meta)
     # Under another name, the config was pointed at this folder on purpose.
     name = re.sub(r"_\d{8}_\d{6}$", "", str(meta.get("experiment_name")))
-    if name == Path(config.filename or "").stem and (cause := why_not_own(config, meta)):
+    if name == Path(config.filename or "").stem and cause:
         raise ValueError(
             f"{latest} is another project's: {cause}. Give this one's --work-dir, or name the "
             "checkpoint after the config to use it anyway"
@@ -100,9 +101,9 @@ def own_checkpoint(config: Config) -> str:
     return latest
 
 
-def why_not_own(config: Config, meta: Mapping[str, Any]) -> str | None:
-    """What shows that a checkpoint is not from this config, if anything does."""
-    return _other_file(config, meta) if _project(meta) else _other_sets(config, meta)
+def was_trained_by(config: Config, meta: Mapping[str, Any]) -> bool:
+    """Whether a checkpoint's own record says that it is from this config's file."""
+    return bool(config.filename and _project(meta)) and not _other_file(config, meta)
 
 
 def _project(meta: Mapping[str, Any]) -> Mapping[str, Any]:

@@ -137,7 +137,11 @@ def test_an_export_has_the_checkpoints_terms_and_not_the_configs():
 
     bare = str(STORED / "weights.safetensors")
     assert _provenance(free, bare, None).terms == "unstated"
-    assert _provenance(free, str(STORED / "checkpoint.pth"), None).terms == "unstated"
+    same_sets = load_config(STORED / "tiny.py", {"model_card.licence": FREE})
+    assert _provenance(same_sets, str(STORED / "checkpoint.pth"), None).terms == "unstated"
+    train(project("d", None, work_dir="cardless"))
+    assert _provenance(free, "cardless/iter_1.pth", None).terms == "unstated"
+    assert _provenance(project("d", FREE), "cardless/iter_1.pth", None).terms == FREE
     assert _provenance(free, bare, "MIT").terms == "MIT"
     assert _provenance(project("c", RESEARCH), bare, None).terms == RESEARCH
 
