@@ -61,8 +61,8 @@ API = {
 RESULTS = ("Face", "Pose", "LabelledFace")
 # Attributes that only our own code reads.
 INTERNAL = {
-    "VideoReader": ("pixel_shape", "sound", "has_sound", "finished"),
-    "LabelledFace": ("source", "details", "file"),
+    "VideoReader": ("sound", "has_sound", "finished"),
+    "LabelledFace": ("source", "details", "file", "naming"),
 }
 # Arguments that MMEngine defines or supplies, which the page leaves out.
 HOST_ARGUMENTS = (

@@ -9,6 +9,7 @@ import signal
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from typing import Any, NoReturn
 
 from mmdvln import __version__
 from mmdvln.cli import (
@@ -27,6 +28,7 @@ from mmdvln.cli import (
     train,
 )
 from mmdvln.files.writing import handling_stops, holding
+from mmdvln.media.addresses import public_name
 
 # The options that name a command's files, which are locked from before it checks them to its end.
 # `init` and the writers of labels work out their own files, and lock those.
@@ -39,19 +41,36 @@ _OUTPUT_OPTIONS = {
 }
 
 
+class _Parser(argparse.ArgumentParser):
+    """Its errors quote the command line, where a stream's URL may hold a password."""
+
+    def __init__(self, words: Sequence[str], **options: Any) -> None:
+        super().__init__(**options)
+        self._words = words
+
+    def error(self, message: str) -> NoReturn:
+        values = [word.partition("=")[2] if word.startswith("--") else word for word in self._words]
+        for value in sorted(filter(None, values), key=len, reverse=True):
+            for quoted in (value, repr(value)[1:-1]):
+                message = message.replace(quoted, public_name(quoted))
+        super().error(message)
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a subcommand: 0 if all went well, 1 if some inputs failed, 2 if it could not run."""
-    parser = argparse.ArgumentParser(prog="mmdvln", description="Face landmarks in any markup.")
+    words = sys.argv[1:] if argv is None else argv
+    parser = _Parser(words, prog="mmdvln", description="Face landmarks in any markup.")
     parser.add_argument("--version", action="version", version=f"mmdvln {__version__}")
     commands = parser.add_subparsers(title="commands", dest="command", required=True)
     own_data = label, inspect, convert, adapt, evaluate, init
     for module in (predict, fetch, markups, *own_data, configs, train, test, export):
         name = module.__name__.rpartition(".")[2]
-        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        about = module.__doc__
+        command = commands.add_parser(name, words=words, help=about, description=about)
         module.add_arguments(command)
         command.set_defaults(run=module.run)
     try:
-        args = parser.parse_args(argv)  # --cfg-options needs the train extra.
+        args = parser.parse_args(words)  # --cfg-options needs the train extra.
         # A launcher ends its workers by a signal, which must not wait for a collective to return.
         stoppable = nullcontext() if args.command in ("train", "test") else handling_stops(_stop)
         outputs = [getattr(args, option) for option in _OUTPUT_OPTIONS.get(args.command, ())]

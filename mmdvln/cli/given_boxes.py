@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -29,17 +29,12 @@ from mmdvln.runtime.query import OUTLINE_POINTS, Query
 _NO_IMAGE = "its image is missing"
 _TO_WHOLE_FACE = (0, 0, 2)  # A few points, such as the usual five, span half the face.
 
+Boxes = Sequence[Sequence[float]]
 
-class Boxes(NamedTuple):
-    """One image's boxes, and whether they are rough, as another detector's are."""
 
-    corners: Sequence[Sequence[float]]
-    rough: bool
-
-    @classmethod
-    def whole(cls, image: np.ndarray) -> Boxes:
-        """The box that MMPose takes where it is given none."""
-        return cls([(0, 0, image.shape[1], image.shape[0])], True)
+def whole_image(image: np.ndarray) -> Boxes:
+    """The box that MMPose takes where it is given none."""
+    return [(0, 0, image.shape[1], image.shape[0])]
 
 
 class LabelledBoxes:
@@ -101,8 +96,8 @@ class LabelledBoxes:
         """An image's boxes, in the labels' order. Those of the model's own points are tight."""
         faces, query = self._faces.get(os.path.realpath(source.path), []), self._query
         if query.is_face and all(len(face.points) == query.count for face in faces):
-            return Boxes([tight_box(face.points).tolist() for face in faces], False)
-        return Boxes(list(map(self._rough_box, faces)), True)
+            return [tight_box(face.points).tolist() for face in faces]
+        return list(map(self._rough_box, faces))
 
     def _rough_box(self, face: LabelledFace) -> Sequence[float]:
         """For a face, its points say most. Any other model was trained on the labels' own boxes."""

@@ -25,7 +25,7 @@ def run(args: argparse.Namespace) -> int:
     require("data", "`mmdvln inspect`", "scipy")
     from mmdvln.workflows.adapt.probe import Probe
     from mmdvln.workflows.audit import inspect_sets
-    from mmdvln.workflows.audit.report import findings_table, render
+    from mmdvln.workflows.audit.report import findings_table, render, why_unchecked
 
     sets = read_sets(args, args.sets, args.markup)
     claim_outputs(args, [args.out, args.csv], (face for one in sets for face in one.faces))
@@ -38,6 +38,6 @@ def run(args: argparse.Namespace) -> int:
         found = ", ".join(f"{count} {kind}" for kind, count in kinds.items()) or "nothing suspect"
         print(f"{survey.labelled.root}: {len(survey.labelled.faces)} faces; {found}")
         if survey.offsets is None:
-            print("  Too few faces to check the labels of a markup that the model does not know")
+            print(f"  The labels were not checked: {why_unchecked(survey)}")
     print(f"Wrote {args.out}")
     return 0

@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
-from mmdvln.cli.given_boxes import Boxes, LabelledBoxes
+from mmdvln.cli.given_boxes import Boxes, LabelledBoxes, whole_image
 from mmdvln.cli.labelled import model_files
 from mmdvln.cli.pictures import Crops, Saver, drawings_for, pass_for_inputs
 from mmdvln.cli.results import OutputError, Result, Results, open_results
@@ -56,7 +56,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--format",
         choices=writable(),
-        help="default: by --out's suffix; pts and labelme take a folder",
+        help="default: by --out's suffix; pts, labelme and yolo take a folder",
     )
     add("--draw", type=Path, metavar="PATH", help="a folder for drawn copies, or one input's file")
     add("--crops", type=Path, metavar="FOLDER", help="save each face as an image of its own")
@@ -224,10 +224,10 @@ class _Photographer:
     refine: bool | None
 
     def find(self, image: np.ndarray, boxes: Boxes | None = None) -> list[Face]:
-        boxes = Boxes.whole(image) if self.whole_image else boxes
+        boxes = whole_image(image) if self.whole_image else boxes
         if boxes is None:
             return self.landmarker(image, markup=self.markup)
-        return self.landmarker(image, boxes.corners, self.markup, refine=self.refine)
+        return self.landmarker(image, boxes, self.markup, refine=self.refine)
 
     def __call__(self, task: _Task) -> _Answer:
         source, drawing, boxes = task
@@ -314,7 +314,7 @@ class _Job:
             _Task(source, drawing, self.labels.of(source) if self.labels else None)
             for source, drawing in zip(sources, drawings, strict=True)
         ]
-        self.unboxed = sum(boxes is not None and not boxes.corners for *_, boxes in tasks)
+        self.unboxed = sum(boxes is not None and not boxes for *_, boxes in tasks)
         stamps = {task.source: task.stamp() for task in tasks}
         done = {source for source in sources if results.has(source, stamps[source])}
         photos = [task for task in tasks if not (task.source.is_video or task.source in done)]

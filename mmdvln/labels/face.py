@@ -13,9 +13,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mmdvln.files.folders import suffix_of
 from mmdvln.labels.pts import MAX_COORDINATE, Pts
 from mmdvln.markups import Markup, get_markup, markup_names
 from mmdvln.markups.markup import NAME_PATTERN
+from mmdvln.media import IMAGE_SUFFIXES
 
 FORMAT_VERSION = 1
 """Of every file of labels or results that we write."""
@@ -136,6 +138,13 @@ def read_face(
     if isinstance(source, Path):
         fields["file"] = source
     return LabelledFace(Path(image), *labels, markup, source=str(source), **fields)
+
+
+def first_page(image: str, frame: Any) -> str:
+    """The image that one of our results names, unless the result is for a later page of it."""
+    if frame not in (None, "", 0, "0") and suffix_of(image) in IMAGE_SUFFIXES:
+        raise ValueError(f"it is in frame {frame} of {image}, and labels need single images")
+    return image
 
 
 @lru_cache(maxsize=64)

@@ -25,6 +25,9 @@ class ImageFinder:
 
     def by_stem(self, folder: Path, *stems: str, deep: bool = False) -> Path:
         """The image named by the first of ``stems`` that has one, whatever its suffix."""
+        if image := self.elsewhere.get(folder / stems[0]):
+            with suppress(ValueError):  # What lies beside a model's labels may be a drawn copy.
+                return self._exact(image)
         index = self._index(folder, deep)
         for stem in stems:
             found = index.get(folded(stem), [])
@@ -35,7 +38,7 @@ class ImageFinder:
                 raise ValueError(f"{names} in {folder} could each be its image; keep one")
             if found:
                 return folder / found[0]
-        if image := self.elsewhere.get(folder / stems[0]):
+        if image:
             return self._exact(image)
         raise ValueError(f"its image is missing: no {stems[0]}.jpg, .png or the like in {folder}")
 

@@ -30,7 +30,8 @@ def read_label_file(
         split: That of the faces that the file gives none.
     """
     path, finder, found = request.path, request.finder, parse_label_file(form, request)
-    stated, stored = form.image_root(path), form.in_stored_pixels(path)
+    stated = form.image_root(path) if form.image_root else None
+    stored = form.in_stored_pixels is not None and form.in_stored_pixels(path)
     # A split's images may be in a folder of its name, as in CVAT's and COCO's own exports.
     images, part = under(root, "images"), path.stem.rpartition("_")[2]
     folders = [*filter(None, [stated]), *(form.image_folders(path) if form.image_folders else ())]

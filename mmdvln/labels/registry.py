@@ -61,8 +61,8 @@ class Format:
     markups: tuple[str, ...] = ()
     image_folders: Callable[[Path], Iterable[Path]] | None = None
     other_name: Callable[[str], str] | None = None
-    image_root: Callable[[Path], Path | None] = lambda path: None
-    in_stored_pixels: Callable[[Path], bool] = lambda path: False
+    image_root: Callable[[Path], Path | None] | None = None
+    in_stored_pixels: Callable[[Path], bool] | None = None
 
 
 _FORMATS: dict[str, Format] = {}

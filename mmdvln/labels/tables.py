@@ -21,6 +21,7 @@ from mmdvln.labels.face import (
     Found,
     PointNames,
     corners,
+    first_page,
     noted_fields,
     read_face,
 )
@@ -33,7 +34,16 @@ logger = logging.getLogger(__name__)
 
 _TITLE_ROWS = 30
 _SUMMARIES = ("total", "totals", "sum", "mean", "average")
-_FIELDS = (*NOTES, "format_version", "detector_score", "face", "face_id", "set", "partition")
+_FIELDS = (
+    *NOTES,
+    "format_version",
+    "detector_score",
+    "frame",
+    "face",
+    "face_id",
+    "set",
+    "partition",
+)
 
 
 class NoPointsError(ValueError):
@@ -184,7 +194,8 @@ def _place(row: _Values, coco_flags: bool, ours: bool) -> _Values:
 
 
 def _load(row: _Values) -> tuple[str, Pts]:
-    return row.image, make_pts(row.xy, origin=0, visible=row.flags)
+    frame = row.fields.get("frame") if "format_version" in row.fields else None
+    return first_page(row.image, frame), make_pts(row.xy, origin=0, visible=row.flags)
 
 
 def _face_fields(cells: dict[str, Any]) -> dict[str, Any]:

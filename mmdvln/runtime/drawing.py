@@ -49,7 +49,8 @@ def draw_markup(
     taken = points[known]
     for index in known:
         spots = points[index] + around
-        room = np.linalg.norm((spots[:, None] - taken) / (21, 15), axis=2)
+        near = taken[(abs(taken - points[index]) < 60).all(axis=1)]
+        room = np.linalg.norm((spots[:, None] - near) / (21, 15), axis=2)
         spot = spots[np.argmin((1 / (room**4 + 1e-6)).sum(axis=1))]
         draw_text(canvas, str(index), spot, 0.45)
         taken = np.vstack([taken, spot])

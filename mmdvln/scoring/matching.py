@@ -98,6 +98,6 @@ def nearest(truths: Sequence[np.ndarray], answers: Sequence[np.ndarray]) -> dict
 
 def _parts(image: Path) -> tuple[str, ...]:
     """A path's folders, and its file's name without an image's suffix."""
-    *folders, name = folded(image.as_posix()).split("/")
+    *folders, name = folded(image.as_posix()).replace("\\", "/").split("/")
     stem = name.rpartition(".")[0] if suffix_of(name) in IMAGE_SUFFIXES else name
     return (*(folder for folder in folders if folder not in ("", ".", "..")), stem)

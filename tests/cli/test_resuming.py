@@ -180,10 +180,10 @@ def test_overwriting_takes_away_the_crops_of_faces_that_are_gone(predict):
     assert predict("in/a.000001.png out/a.000001.face0.png --crops out --overwrite") == 2
 
 
-@pytest.mark.parametrize("form", ["csv", "jsonl", "coco", "dlib", "cvat", "labelme"])
+@pytest.mark.parametrize("form", ["csv", "jsonl", "coco", "dlib", "cvat", "labelme", "pts"])
 def test_results_among_drawn_copies_read_back_against_the_photos(predict, form, monkeypatch):
     monkeypatch.chdir("in")
-    out = Path("out", "" if form == "labelme" else OUT[form])
+    out = Path("out", "" if form in ("labelme", "pts") else OUT[form])
     assert predict(f"a.png d.png --draw out --format {form} -o {out}") == 0
     monkeypatch.chdir("..")
     assert {face.image.resolve().parent.name for face in read_faces("in" / out, "all")} == {"in"}

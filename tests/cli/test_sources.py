@@ -3,9 +3,11 @@
 from pathlib import Path
 
 import cv2
+import pytest
 
 from mmdvln.cli import main
 from mmdvln.cli.sources import find_sources
+from mmdvln.labels import DataError, read_faces
 from tests.cli.test_predict import FACE, predict, write_clip  # noqa: F401
 from tests.media.test_shown_video import clip
 from tests.media.test_video import read
@@ -38,6 +40,24 @@ def test_every_page_of_a_tiff_is_searched(predict):  # noqa: F811
     status, records, _ = predict("a.tif", "--draw", "out")
     assert status == 0 and len(read("out/a.tif.mp4")) == 4
     assert [(r["frame"], len(r["faces"])) for r in records] == [(0, 0), (1, 1), (2, 2), (3, 0)]
+
+
+@pytest.mark.parametrize("out", ["a.jsonl", "a.csv", "a.json"])
+def test_a_later_pages_face_does_not_read_back_on_the_first(predict, out):  # noqa: F811
+    cv2.imwritemulti("a.tif", [dots.scene(FACE), dots.scene((270, 190, 60)), dots.scene()])
+    assert predict("a.tif", "-o", out)[0] == 0
+    with pytest.raises(DataError, match=r"frame 1 of a\.tif") as raised:
+        read_faces(out, "all")
+    assert "frame 0" not in str(raised.value) and "frame 2" not in str(raised.value)
+
+
+@pytest.mark.parametrize("words", [["a.jpg", "-q", "{}"], ["a.jpg", "--format={}"], ["-j", "{}"]])
+def test_a_mistaken_command_line_is_quoted_without_its_password(words, capsys):
+    url = "rtsp://me:hunter2@127.0.0.1/door?key=hunter2"
+    with pytest.raises(SystemExit):
+        main(["predict", *(word.format(url) for word in words)])
+    message = capsys.readouterr().err
+    assert "rtsp://127.0.0.1/door" in message and "hunter2" not in message
 
 
 def test_a_clip_that_changes_size_is_drawn_and_keeps_its_face(predict):  # noqa: F811

@@ -85,7 +85,7 @@ def nme_of(find, index, markup):
     """The inter-ocular NME of a Landmarker on one of ``SETS``, from tight boxes."""
     errors, corners = [], dict(wflw98=[60, 72], ibug68=[36, 45])[markup]
     for image, points in faces(index):
-        (face,) = find(image, boxes=[tight_box(points)], markup=markup)
+        (face,) = find(image, boxes=[tight_box(points)], markup=markup, refine=False)
         distance = np.linalg.norm(np.subtract(*points[corners]))
         errors.append(np.linalg.norm(face.points - points, axis=1).mean() / distance)
     return np.mean(errors)

@@ -15,3 +15,11 @@ def test_namesakes_in_many_folders_are_matched_without_comparing_them_all():
     theirs = [replace(face, image=face.image.relative_to("/set")) for face in many[::-1]]
     found = match_predictions(many, theirs)
     assert all(answer is face.points for answer, face in zip(found, many, strict=True))
+
+
+def test_a_prediction_with_backslashes_finds_its_face():
+    xy, visible, markup = points(68), np.ones(68, bool), get_markup("ibug68")
+    faces = [LabelledFace(Path(f"/set/{n}\\a.jpg"), xy + n, visible, markup) for n in range(2)]
+    theirs = [replace(faces[n], image=Path(f"{n}/a.jpg")) for n in (1, 0)]
+    found = match_predictions(faces, theirs)
+    assert all(answer is face.points for answer, face in zip(found, faces, strict=True))

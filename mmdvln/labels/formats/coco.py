@@ -27,6 +27,7 @@ from mmdvln.labels.face import (
     LabelledFace,
     PointNames,
     corners,
+    first_page,
     noted_fields,
     read_face,
 )
@@ -73,6 +74,7 @@ def _read(request: Request) -> Iterator[Found]:
     data = json.loads(read_text(request.path))
     try:
         names = {image["id"]: os.fspath(image["file_name"]) for image in data["images"]}
+        frames = {image["id"]: image.get("frame_id") for image in data["images"]}
         annotations = [dict(annotation) for annotation in data["annotations"]]
     except (KeyError, TypeError, AttributeError, ValueError) as error:
         raise ValueError(
@@ -127,6 +129,7 @@ def _read(request: Request) -> Iterator[Found]:
             name = names[annotation["image_id"]]
         except (KeyError, TypeError):
             raise ValueError("its image_id is missing, or is not among the images") from None
+        name = first_page(name, frames[annotation["image_id"]]) if ours else name
         xy, flags = keypoints[:, :2], keypoints[:, 2]
         xy = np.where(flags[:, None] > 0, xy, np.nan)
         return name, make_pts(xy, origin=0, visible=flags >= 2 if uses_two else flags > 0)

@@ -18,6 +18,7 @@ from mmdvln.labels.face import (
     Found,
     LabelledFace,
     corners,
+    first_page,
     noted_fields,
     read_face,
 )
@@ -32,7 +33,9 @@ def _read(request: Request) -> Iterator[Found]:
         try:
             result = json.loads(line) if line.strip() else {"faces": []}
             check_version(result.get("format_version", 0), FORMAT_VERSION)
-            yield from [_face(place, str(result["file"]), face) for face in result["faces"]]
+            if faces := result["faces"]:
+                image = first_page(str(result["file"]), result.get("frame"))
+                yield from [_face(place, image, face) for face in faces]
         except ValueError as error:
             yield Broken(place, str(error))
         except (KeyError, TypeError, AttributeError, OverflowError):
