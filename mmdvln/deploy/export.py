@@ -49,7 +49,7 @@ from mmdvln.models.stored import find_checkpoint, only_data, save_half
 from mmdvln.models.trained_side import check_side
 from mmdvln.runtime.metadata import ModelInfo
 from mmdvln.runtime.model import WEIGHTS
-from mmdvln.settings.tree import kind
+from mmdvln.settings.tree import head_kind, kind
 
 _VALIDATION_FACES = 1000  # from each set
 _TRAINING_FACES = 64
@@ -165,7 +165,7 @@ def load_model(config: Config, checkpoint: str) -> tuple[Any, Config]:
     """The model as MMDeploy's task processor builds it, and the deploy config to trace it with."""
     config = copy.deepcopy(config)
     head = config.get("model", {}).get("head", {})
-    own_head = kind(head) == "MultiMarkupRegressionHead"
+    own_head = head_kind(head) == "MultiMarkupRegressionHead"
     if own_head and kind(config.model) == "TopdownPoseEstimator" and head.get("in_channels"):
         config.model.type = "DANet"  # The same weights, with a forward pass that takes rows.
     estimator = MODELS.get(config.get("model", {}).get("type", "None"))

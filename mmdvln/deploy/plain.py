@@ -21,7 +21,7 @@ from mmdvln.deploy.decoding import HEADS, REGRESSION_HEADS, raw_outputs
 from mmdvln.deploy.parity import CHANCE, ParityError
 from mmdvln.dvln import FlipArbiter
 from mmdvln.geometry import width_height
-from mmdvln.settings.tree import decoding_head, kind, nodes
+from mmdvln.settings.tree import decoding_head, head_kind, kind, nodes
 
 
 def why_plain(config: Config) -> str | None:
@@ -30,7 +30,7 @@ def why_plain(config: Config) -> str | None:
     if kind(model) not in ("TopdownPoseEstimator", "DANet", "FlipArbiter"):
         return None
     head = model["head"]["head"] if kind(model["head"]) == "MultiMarkupHead" else model["head"]
-    if kind(head) == "MultiMarkupRegressionHead":
+    if head_kind(head) == "MultiMarkupRegressionHead":
         return None
     if kind(head) not in (*HEADS, *REGRESSION_HEADS):
         return f"Landmarker cannot take points from a {kind(head)}"

@@ -22,7 +22,7 @@ from mmdvln.deploy.codecs import DECODERS
 from mmdvln.deploy.decoding import HEADS, REGRESSION_HEADS
 from mmdvln.geometry import width_height
 from mmdvln.models.heads.markup_head import MarkupHead
-from mmdvln.settings.tree import dataset_of, decoding_head, kind, nodes
+from mmdvln.settings.tree import dataset_of, decoding_head, head_kind, kind, nodes
 
 SDK_OUTPUTS = ["simcc_x", "simcc_y"]
 """The points in crop pixels, and the scores.
@@ -138,7 +138,7 @@ class Road:
                 + (f", followed by any of {extras}" if extras else "")
             )
         head = self.config.model.head
-        head = kind(head.head if kind(head) == "MultiMarkupHead" else head)
+        head = head_kind(head.head if kind(head) == "MultiMarkupHead" else head)
         known = head in (*HEADS, *REGRESSION_HEADS) and kind(self.codec) in DECODERS
         if not (self.is_raw or known or head == "MultiMarkupRegressionHead"):
             yield (
@@ -163,7 +163,7 @@ class Road:
                     )
 
     def _ncnn_faults(self) -> Iterator[str]:
-        if not self.is_raw and kind(self.config.model.head) != "MultiMarkupRegressionHead":
+        if not self.is_raw and head_kind(self.config.model.head) != "MultiMarkupRegressionHead":
             instead = "Use ONNX Runtime or OpenVINO"
             if kind(self.config.model) != "FlipArbiter" and self._raw_outputs:
                 instead = f"Set output_names={self._raw_outputs} in {self._deploy_name}"

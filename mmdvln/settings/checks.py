@@ -20,6 +20,7 @@ from mmdvln.settings.tree import (
     dataset_of,
     decoding_head,
     has,
+    head_kind,
     kind,
     nodes,
     stated_markups,
@@ -141,7 +142,7 @@ def _sizes(config: Config) -> Iterator[str]:
 
 def _head(config: Config) -> Iterator[str]:
     head, training = config.model.get("head") or {}, config.get("train_dataloader")
-    if kind(head) == "MultiMarkupRegressionHead":
+    if head_kind(head) == "MultiMarkupRegressionHead":
         targets = list(nodes(training, "GenerateTarget"))
         if has(training, "PackPoseInputs") and not has(targets, "RegressionLabel"):
             yield (
@@ -220,7 +221,7 @@ def _pipeline(config: Config, loader: str) -> Iterator[str]:
 
 def _mixing(config: Config, loader: str) -> Iterator[str]:
     dataset, head = dataset_of(config, loader), config.model.get("head") or {}
-    several = kind(head) in MARKUP_HEADS
+    several = head_kind(head) in MARKUP_HEADS
     if not (several or kind(dataset) in ("MultiMarkupDataset", "MixedDataset")):
         return
     markups = list(dict.fromkeys(map(as_markup, stated_markups(dataset))))

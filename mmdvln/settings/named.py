@@ -23,6 +23,7 @@ from mmdvln.settings.tree import (
     dataset_of,
     decoding_head,
     has,
+    head_kind,
     is_ours,
     kind,
     nodes,
@@ -107,7 +108,7 @@ def _codec_slots(config: Config, codec: Mapping[str, Any]) -> Iterator[tuple[Any
     for node in nodes([model, loaders], "FaceVGG", "TopdownAffine", "RTMCCHead", "SimCCHead"):
         yield node, "input_size", "input_size"
     head = decoding_head(model.get("head") or {})
-    if kind(head) == "MultiMarkupRegressionHead" and not head.get("decoder"):
+    if head_kind(head) == "MultiMarkupRegressionHead" and not head.get("decoder"):
         head["decoder"] = ConfigDict(type="RegressionLabel")
     encoders = [step.get("encoder") for step in nodes(loaders, "GenerateTarget")]
     for copied in (head.get("decoder"), *encoders):
@@ -157,7 +158,7 @@ def _add_step(dataset: Any, step: str, name: str) -> ConfigDict:
 def _complete_model(config: Config) -> None:
     model, dataset = config.get("model") or {}, dataset_of(config, "train_dataloader")
     head = model.get("head") or {}
-    if kind(head) in MARKUP_HEADS and "markups" not in head:
+    if head_kind(head) in MARKUP_HEADS and "markups" not in head:
         head["markups"] = list(map(_by_name, stated_markups(dataset)))
         if not head["markups"] or any(map(is_ours, parts_of(dataset))):
             raise ValueError('Name the markups: model = dict(head=dict(markups=["ibug68", ...]))')

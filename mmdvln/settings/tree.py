@@ -21,6 +21,13 @@ def kind(node: Any) -> str:
     return str(found.__name__ if isinstance(found, type) else found).rpartition(".")[2]
 
 
+def head_kind(head: Any) -> str:
+    """A head's ``kind``; for a user's subclass of one of our heads, that head's."""
+    made = MODELS.module_dict.get(kind(head), object)
+    bases = (base.__name__ for base in getattr(made, "__mro__", ()))
+    return next((name for name in bases if name in MARKUP_HEADS), kind(head))
+
+
 def nodes(tree: Any, *kinds: str) -> Iterator[Any]:
     """Every config of those types in a tree, in order."""
     if kind(tree) in kinds:
