@@ -20,7 +20,7 @@ default_hooks = dict(
         badcase_thr=5,
     ),
 )
-log_processor = dict(window_size=50, by_epoch=False, num_digits=5)
+log_processor = dict(type="FaceLogProcessor", window_size=50, by_epoch=False, num_digits=5)
 visualizer = dict(
     type="FaceVisualizer", name="visualizer", vis_backends=[dict(type="LocalVisBackend")]
 )

@@ -2,7 +2,8 @@
 
 import mmdvln.host  # noqa: F401  # isort: skip  # before mmpose.models
 from mmdvln.engine.checkpoint import PlainCheckpointHook
+from mmdvln.engine.logs import FaceLogProcessor
 from mmdvln.engine.loop import FaceTrainLoop
 from mmdvln.engine.muon import ConvMuon
 
-__all__ = ["ConvMuon", "FaceTrainLoop", "PlainCheckpointHook"]
+__all__ = ["ConvMuon", "FaceLogProcessor", "FaceTrainLoop", "PlainCheckpointHook"]
