@@ -20,6 +20,8 @@ from mmdvln.runtime.model import Model
 _TRUNK = re.compile(
     r"/(backbone|neck|decision_backbone)(_\d+)?/|/(whole_face|decision)(_\d+)?/(Conv|Relu)$"
 )
+# A soft-argmax inside the backbone stays in float, as the head's does: 8 bits cannot hold a place.
+_POSITIONS = re.compile(r"/position_pooling(_\d+)?/[^/]+$")
 _OPERATORS = ["Conv", "Gemm", "MatMul", "Add", "Relu", "Clip", "MaxPool", "Resize"]
 
 
@@ -41,13 +43,14 @@ def quantize(
     and 2 x 255 x 64 is the most that fits.
     """
     onnx.save(graph, folder / "plain.onnx")
+    names = [node.name for node in graph.graph.node]
     quantization.quantize_static(
         folder / "plain.onnx",
         folder / "quantized.onnx",
         _Batches(batches),
         quant_format=quantization.QuantFormat.QDQ,
         op_types_to_quantize=_OPERATORS,
-        nodes_to_exclude=[node.name for node in graph.graph.node if not _TRUNK.search(node.name)],
+        nodes_to_exclude=[x for x in names if _POSITIONS.search(x) or not _TRUNK.search(x)],
         per_channel=True,
         reduce_range=True,
         activation_type=quantization.QuantType.QUInt8,

@@ -16,6 +16,7 @@ from torch.nn import functional
 
 from mmdvln.dvln import FlipArbiter
 from mmdvln.geometry import width_height
+from mmdvln.models.backbones.position_pooling import STRENGTH_SCALE
 from mmdvln.models.blocks import last_level
 from mmdvln.models.heads.readouts import _OFFSET_SCALE, _SHAPE_SCALE, read_spatial
 
@@ -39,6 +40,14 @@ def read_points(model: Any, inputs: Tensor) -> dict[str, Tensor]:
             values = values + (mirrored - values) * use_mirrored
     scores = values[:, :, 2:].reshape(1, -1).sigmoid()
     return {"points": values[:, :, :2], "scores": scores, **found}
+
+
+def pool_positions(pooling: Any, maps: Sequence[Tensor]) -> Tensor:
+    """``(1, 3 * count)``, what ``PositionPooling`` gives."""
+    weight, scales = _array(pooling.weight), np.array([*[_OFFSET_SCALE] * 2, STRENGTH_SCALE])
+    weight[:, :3] *= scales[:, None]
+    values = _read(pooling.merge(maps)[0], weight, _array(pooling.bias) * scales - (0.5, 0.5, 0))
+    return torch.cat([values[:, :, :2].reshape(1, -1), values[:, :, 2:].reshape(1, -1)], 1)
 
 
 def _fold(regressor: Any) -> tuple[np.ndarray, np.ndarray]:

@@ -16,6 +16,7 @@ from mmpose.models import TopdownPoseEstimator
 from torch import Tensor, nn
 from torch.nn import functional
 
+from mmdvln.deploy.ncnn_layers import pool_positions
 from mmdvln.deploy.outputs import road_outputs
 from mmdvln.dvln import CandidateDecisionHead, MultiMarkupRegressionHead
 from mmdvln.models.heads.readouts import _OFFSET_SCALE, read_spatial
@@ -71,6 +72,13 @@ def read_folded_tables(
     points, logits = values.split([2, 1], 2)
     extras = self.whole_face(feats[-1], self.table, rows) if self.whole_face else []
     return points, logits.flatten(1).sigmoid(), *extras
+
+
+@FUNCTION_REWRITER.register_rewriter(
+    "mmdvln.models.backbones.position_pooling.PositionPooling.forward", backend="ncnn"
+)
+def pool_in_ncnns_layers(self: nn.Module, maps: Sequence[Tensor]) -> Tensor:
+    return pool_positions(self, maps)
 
 
 @FUNCTION_REWRITER.register_rewriter("mmdvln.dvln.CandidateDecisionHead.forward")

@@ -16,6 +16,7 @@ from torch import Tensor, nn
 
 from mmdvln.datasets.metainfo import as_markup, plain_metainfo
 from mmdvln.geometry import Size, plain_size, width_height
+from mmdvln.models.backbones import FaceVGG
 from mmdvln.models.blocks import last_level
 from mmdvln.models.heads.markup_head import MarkupHead
 from mmdvln.models.heads.point_reader import PointReader
@@ -64,6 +65,9 @@ class DANet(ChecksItsRun, TopdownPoseEstimator):
         measured = {"in_channels": self.feature_channels} if self.own_head else {}
         self.head = MODELS.build({**measured, **head})
         self.head.test_cfg = self.test_cfg
+        positions = self.backbone.positions if isinstance(self.backbone, FaceVGG) else 0
+        if positions and self.own_head and neck is None:
+            self.head.regressors.start_from_positions(positions)
         # Some of MMPose's heads view their input in ways that channels-last memory forbids.
         self._layout = torch.channels_last if self.own_head else torch.contiguous_format
         nn.Module.to(self, memory_format=self._layout)  # type: ignore[call-overload]
@@ -163,6 +167,7 @@ def check_fit(
         raise ValueError(
             f"The checkpoint does not fit the config's model in {len(faults)} of its weights: "
             + "; ".join(faults[:3])
+            + ". If the config has changed since, use the copy in the checkpoint's work folder."
         )
 
 

@@ -35,6 +35,19 @@ def read_linear(features: Tensor, weight: Tensor, bias: Tensor) -> Reading:
     return Reading(0.5 + _SHAPE_SCALE * values[..., :2], values[..., 2])
 
 
+def copying_weights(first: int, count: int, channels: int) -> Tensor:
+    """``(count, 3, channels)`` weights, with which ``read_linear`` copies positions from a vector.
+
+    Args:
+        first: The position that the first point copies. The vector holds each one's x and y, as
+            fractions of the crop from its centre.
+    """
+    weight, points = torch.zeros(count, 3, channels), torch.arange(count)
+    for axis in range(2):
+        weight[points, axis, 2 * (first + points) + axis] = 1 / _SHAPE_SCALE
+    return weight
+
+
 def read_spatial(features: Tensor, weight: Tensor, bias: Tensor) -> Reading:
     """A soft-argmax for each point. The features under its map add an offset and give the score.
 

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from mmdvln.datasets.metainfo import resolve
 from mmdvln.markups import Markup, MarkupSpec
 from mmdvln.models.heads.point_sampler import SampledLabels
-from mmdvln.models.heads.readouts import READOUTS, Reading
+from mmdvln.models.heads.readouts import READOUTS, Reading, copying_weights
 
 _MIRROR_OFFSET_SCALE = 0.02
 
@@ -127,6 +127,20 @@ class Regressors(nn.ModuleDict):
         calibration = torch.cat([r.calibration.expand(len(r.bias), 2) for r in regressors])[rows]
         points, logits, _ = regressors[0].readout(features, weight, bias)
         return points, (logits * calibration[:, 0] + calibration[:, 1]).sigmoid()
+
+    @torch.no_grad()
+    def start_from_positions(self, positions: int) -> None:
+        """Let each point copy one of the positions that lead the feature vector, while they last.
+
+        Each position then has one point's error to learn from. From random weights, it has a
+        mixture of them all, and SGD ends at a larger error.
+        """
+        first = 0
+        regressors: list[Any] = list(self.values())
+        for regressor in regressors:
+            count = min(len(regressor.weight), positions - first)
+            regressor.weight[:count] = copying_weights(first, count, regressor.weight.shape[2])
+            first += count
 
     def check_names(self, key: str, names: Iterable[str]) -> None:
         """Raise if a config key names a markup that is not here, and that no checkpoint brings."""
