@@ -25,6 +25,7 @@ from mmdvln.labels.reading import list_problems
 from mmdvln.labels.sets import usable_faces
 from mmdvln.markups import Markup, MarkupSpec, get_markup
 from mmdvln.markups.samples import markup_info
+from mmdvln.markups.sides import facing
 from mmdvln.workflows.teacher.deriving import DERIVED, derive
 
 
@@ -50,6 +51,8 @@ class FaceDataset(BaseDataset):
         indices: As in MMEngine: the number of faces to keep, or which.
         box_fit: ``(x, y, side)``, a shift and scale of the boxes for a markup that does not outline
             the face. An exported model applies it too.
+        near_side: Make a symmetric markup one-sided, as Menpo's profiles are. Keep these points of
+            a face that looks left, and their twins otherwise. ``relabel`` is the new markup.
         **reader: The arguments of ``read_faces``. ``markup`` may also be an MMPose ``metainfo``.
     """
 
@@ -72,6 +75,7 @@ class FaceDataset(BaseDataset):
         test_mode: bool = False,
         indices: int | Sequence[int] | None = None,
         box_fit: Sequence[float] | None = None,
+        near_side: Sequence[int] | None = None,
         **reader: Any,
     ) -> None:
         if not Path(data_root).exists():
@@ -93,6 +97,8 @@ class FaceDataset(BaseDataset):
         self.markup = as_markup(relabel or faces[0].markup)
         if faces[0].markup.name == "mesh478" and self.markup.name in DERIVED:
             faces = [_derived(face, self.markup) for face in faces]
+        if near_side is not None:
+            faces = [_near_side(face, near_side, self.markup) for face in faces]
         if self.markup.num_points != faces[0].markup.num_points:
             raise DataError(f"{data_root} holds {faces[0].markup}, not {self.markup}")
         self.faces = [faces[i] for i in chosen]
@@ -177,6 +183,18 @@ def check_flipping(pipeline: Any, name: str, markup: Markup, extra_labels: bool 
 
 def _derived(face: LabelledFace, markup: Markup) -> LabelledFace:
     points, visible = derive(face.points, markup.name), np.ones(markup.num_points, bool)
+    return replace(face, points=points, visible=visible, markup=markup, scores=None, depth=None)
+
+
+def _near_side(face: LabelledFace, kept: Sequence[int], markup: Markup) -> LabelledFace:
+    flip = face.markup.flip
+    if flip is None or len(kept) != markup.num_points or not set(kept) <= set(flip):
+        raise ValueError(
+            f"near_side lists points of {face.markup}, which needs a flip map, and relabel must "
+            f"be a markup of those {len(kept)}"
+        )
+    indices = list(kept) if facing(face.markup, face.points) < 0 else [flip[i] for i in kept]
+    points, visible = face.points[indices], face.visible[indices]
     return replace(face, points=points, visible=visible, markup=markup, scores=None, depth=None)
 
 
