@@ -122,13 +122,14 @@ class MultiMarkupRegressionHead(MarkupHead, PointReader):
         """Each sample's points in crop pixels, in its labels' markup or else in the default one.
 
         Under ``test_cfg.flip_test``, ``feats`` is a pair, for the crops and their mirror images.
+        Beside markups that can be mirrored, one with no flip map gets the plain answer.
         """
         self.check_input_size(batch_data_samples)
         markups = self.markups_for(batch_data_samples)
         rows, spans = self.rows_for(markups)
         if (test_cfg or {}).get("flip_test"):
-            if fixed := sorted({markup.name for markup in markups if markup.flip is None}):
-                raise ValueError(f"flip_test needs a flip map, which {', '.join(fixed)} lacks")
+            if not any(markup.flip for markup in self.table.markups):
+                raise ValueError(f"flip_test needs a flip map, which {markups[0].name} lacks")
             found = self.average(self(feats[0], rows), self.read_mirrored(feats[1], rows), rows)
         else:
             found = self(feats, rows)
