@@ -9,16 +9,19 @@ from mmengine.registry import init_default_scope
 from mmpose.registry import MODELS, TRANSFORMS
 
 from mmdvln.cli import main
+from mmdvln.dvln import MultiMarkupRegressionHead
 from mmdvln.engine.launch import evaluate, train
-from tests.running import CONFIGS, quick
+from tests.host.stock import HOST_TOOLS
+from tests.running import CONFIGS, quick, run_script
 
 ALL = sorted(str(path.relative_to(CONFIGS).with_suffix("")) for path in CONFIGS.rglob("*.py"))
+DA_NETS = [name for name in ALL if not name.startswith("rtmpose")]
 LEARNING = dict(
     train_cfg__max_iters=150, codec__input_size=(32, 32), train_dataloader__batch_size=16
 )
 
 
-@pytest.mark.parametrize("name", ALL)
+@pytest.mark.parametrize("name", DA_NETS)
 def test_a_config_builds_without_data_and_its_sizes_agree(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     config = Config.fromfile(CONFIGS / f"{name}.py")
@@ -40,9 +43,36 @@ def test_a_config_builds_without_data_and_its_sizes_agree(name, tmp_path, monkey
 def test_other_backbones_train_and_test(name, drawn, tmp_path, monkeypatch):
     monkeypatch.chdir(drawn)
     config = quick(name, tmp_path, model__backbone__init_cfg=None, **LEARNING)
+    config.model.backbone.pop("pretrained", None)
+    config.optim_wrapper.optimizer.lr = 8e-3  # for random weights
     assert list(train(config).model.head.regressors) == ["ibug68", "lapa106"]
     figures = evaluate(config)
     assert figures["300w/box_diagonal"] < 0.85 * figures["300w/mean_shape_box_diagonal"]
+
+
+@pytest.mark.slow
+def test_rtmpose_trains_on_two_markups_in_mmposes_own_script(drawn, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("300w", "merl_aflw"):
+        shutil.copytree(drawn / "data/300w", tmp_path / "data" / name)
+    options = [
+        "train_cfg.max_iters=2",
+        "default_hooks.logger.interval=1",
+        "train_dataloader.batch_size=4",
+    ]
+    options += [f"{s}_dataloader.dataset.datasets.1.relabel=merl68" for s in ("train", "val")]
+    config = CONFIGS / "rtmpose_300w_merl.py"
+    run_script(HOST_TOOLS / "train.py", config, "--cfg-options", *options)
+    log = next(tmp_path.glob("work_dirs/*/*/*.log")).read_text()
+    assert all(key in log for key in ("loss_kpt_ibug68", "loss_kpt_merl68", "merl_aflw/box_diag"))
+
+
+def test_a_subclass_of_the_head_trains_in_its_place(drawn, tmp_path, monkeypatch):
+    monkeypatch.chdir(drawn)
+    mine = type("MyHead", (MultiMarkupRegressionHead,), {})
+    monkeypatch.setitem(MODELS.module_dict, "MyHead", mine)
+    config = quick("da_300w_sfl", tmp_path, model__head__type="MyHead", codec__input_size=(32, 32))
+    assert type(train(config).model.head) is mine
 
 
 @pytest.fixture(scope="module")
@@ -96,3 +126,18 @@ def test_one_network_learns_four_real_markups(real_data, tmp_path, monkeypatch):
     figures = evaluate(config, split="val")
     for name in ("300w", "merl_rav", "wflw"):
         assert figures[f"{name}/box_diagonal"] < 0.8 * figures[f"{name}/mean_shape_box_diagonal"]
+
+
+def test_flip_test_passes_over_a_second_set_with_no_flip_map(drawn, tmp_path, monkeypatch):
+    monkeypatch.chdir(drawn)
+    mine = dict(name="mine", num_points=106)
+    config = quick("cpu/tiny_300w", tmp_path, model__head__markups=["ibug68", mine])
+    sets = [dict(data_root="data/300w"), dict(data_root="data/sfl", relabel=mine)]
+    config.train_dataloader.dataset.datasets = config.test_dataloader.dataset.datasets = sets
+    with pytest.warns(UserWarning, match="no flip map"):
+        train(config)
+    plain = evaluate(config)
+    config.model.test_cfg.flip_test = True
+    averaged = evaluate(config)
+    assert averaged["sfl/box_diagonal"] == plain["sfl/box_diagonal"]
+    assert averaged["300w/box_diagonal"] != plain["300w/box_diagonal"]

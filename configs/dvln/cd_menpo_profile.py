@@ -5,9 +5,10 @@ model = dict(
     type="FlipArbiter",
     da_net="work_dirs/da_menpo_profile_left",
     decision=dict(type="CandidateDecisionHead"),
-    decision_backbone=_base_.model.backbone,
+    decision_backbone=dict(_base_.model.backbone, positions=0),
     test_cfg=dict(form="three_pass"),
 )
 train_cfg = dict(max_iters=2000)
+optim_wrapper = dict(optimizer=dict(lr=0.05))
 val_evaluator = [*_base_.val_evaluator, dict(type="DecisionMetric")]
 test_evaluator = [*_base_.test_evaluator, dict(type="DecisionMetric")]

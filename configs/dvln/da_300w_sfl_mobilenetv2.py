@@ -1,5 +1,7 @@
-# Eva-DA on MMPose's MobileNetV2, from scratch.
-_base_ = "da_300w_sfl.py"
+# Eva-DA on timm's MobileNetV2, from ImageNet weights, with the spatial read-out.
+_base_ = "../_base_/pretrained_300w_sfl.py"
 
-model = dict(backbone=dict(_delete_=True, type="MobileNetV2"))
-optim_wrapper = dict(optimizer=dict(lr=0.05, weight_decay=1e-4))
+model = dict(
+    backbone=dict(type="TimmBackbone", model_name="mobilenetv2_100.ra_in1k", pretrained=True),
+    neck=dict(type="MergeNeck", channels=96, blocks=1),
+)

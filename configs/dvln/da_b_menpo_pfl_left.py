@@ -3,26 +3,8 @@ _base_ = "../_base_/menpo_profile_pfl.py"
 
 sets = [_base_.menpo_profile, _base_.pfl]
 # A second set whose markup has no flip map is learned facing both ways.
-train_dataloader = dict(
-    dataset=dict(
-        datasets=sets,
-        pipeline=[
-            dict(type="LoadFace"),
-            dict(type="FlipStandardizeTransform", strict=False),
-            dict(type="RandomMirror"),
-            dict(type="RandomCropFace", size=128, grey=True),
-            dict(type="PackFace"),
-        ],
-    )
-)
-val_dataloader = dict(
-    dataset=dict(
-        datasets=sets,
-        pipeline=[
-            dict(type="LoadFace"),
-            dict(type="FlipStandardizeTransform", strict=False),
-            dict(type="CropFace", size=128, grey=True),
-            dict(type="PackFace"),
-        ],
-    )
-)
+load, standardize = dict(type="LoadFace"), dict(type="FlipStandardizeTransform", strict=False)
+pack = dict(type="PackFace")
+train_pipeline = [load, standardize, _base_.random_crop, _base_.degrade, pack]
+train_dataloader = dict(dataset=dict(datasets=sets, pipeline=train_pipeline))
+val_dataloader = dict(dataset=dict(datasets=sets, pipeline=[load, standardize, _base_.crop, pack]))

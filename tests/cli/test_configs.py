@@ -17,7 +17,7 @@ def test_every_config_is_copied_and_can_be_inherited_from(tmp_path, monkeypatch)
     monkeypatch.chdir(tmp_path)
     assert main(["configs", "new/configs"]) == 0
     wanted = contents(CONFIGS)
-    del wanted["__init__.py"]
+    del wanted["__init__.py"], wanted["dvln/README.md"]
     assert contents(tmp_path / "new/configs") == wanted
 
     Path("mine.py").write_text(

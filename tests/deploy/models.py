@@ -18,7 +18,15 @@ from mmdvln.settings.named import apply_settings
 from tests.running import quick
 
 BACKBONES = {
-    "vgg": dict(type="FaceVGG", channels=(8, 8, 16, 16, 32), fc_channels=(64,)),
+    "vgg": dict(
+        type="FaceVGG",
+        stem=8,
+        depths=(1, 1, 1, 1),
+        channels=(8, 16, 16, 32),
+        fc_channels=(64,),
+        positions=12,
+        position_channels=16,
+    ),
     "resnet18": dict(type="ResNet", depth=18, base_channels=16, stem_channels=16),
     "mobilenetv2": dict(type="MobileNetV2", widen_factor=0.25),
 }
@@ -43,7 +51,7 @@ def photo():
 
 def da_net(folder, backbone="tiny", readout="linear"):
     """A DA-Net of three markups, validated on the drawn 300-W."""
-    config = quick("da_300w", folder)
+    config = quick("da_300w", folder, codec__input_size=(96, 96), padding=1.25)
     config.model.backbone = (BACKBONES | _SMALLEST)[backbone]
     config.model.head.update(markups=MARKUPS, readout=readout, mirror_offsets=True)
     if readout == "spatial":

@@ -101,12 +101,12 @@ def test_an_input_need_not_be_square_even_for_the_manuals_port(size, tmp_path, m
 
 def test_the_papers_grey_arbiter_exports_from_its_own_config(tmp_path):
     narrow = dict.fromkeys(
-        ("model__backbone__channels", "model__decision_backbone__channels"), (8, 8, 16, 16, 32)
+        ("model__backbone__channels", "model__decision_backbone__channels"), (8, 16, 16, 32)
     )
     config = quick("cd_b_menpo_pfl", tmp_path, **narrow)
     assert mirrored(assert_agrees(config, tmp_path, ["menpo39"])) == 3
     info = Landmarker(tmp_path / "model.onnx").info
-    assert (info.colour, info.input_size, info.standardized) == ("grey", 128, {"menpo39": "left"})
+    assert (info.colour, info.input_size, info.standardized) == ("grey", 192, {"menpo39": "left"})
 
 
 def test_the_file_can_be_called_from_its_metadata_alone(tmp_path):

@@ -18,7 +18,7 @@ from mmdvln.deploy.describe import describe
 from mmdvln.deploy.export import export
 from mmdvln.geometry import tight_box
 from mmdvln.labels import read_faces
-from tests.deploy.models import BACKBONES, arbiter, untrained
+from tests.deploy.models import BACKBONES, arbiter, da_net, untrained
 from tests.running import quick
 
 _RUN = """
@@ -144,3 +144,14 @@ def test_ranges_come_from_the_training_faces_of_every_set_served(tmp_path):
     held_out = crops.validation_crops(config, info, 1000)
     assert {crop.markup for crop in held_out} == {"ibug68", "menpo39"}
     assert not {c.image.tobytes() for c in found} & {c.image.tobytes() for c in held_out}
+
+
+def test_the_vggs_positions_stay_in_float_and_its_convolutions_do_not(tmp_path):
+    config = da_net(tmp_path, "vgg")
+    export(config, untrained(config), tmp_path / "m.onnx", int8=True)
+    nodes = onnx.load(tmp_path / "m.onnx").graph.node
+    rounded = {node.output[0] for node in nodes if node.op_type == "DequantizeLinear"}
+    (softmax,) = (node for node in nodes if node.op_type == "Softmax")
+    (vector,) = (node for node in nodes if node.op_type == "Sub")
+    assert not rounded & {softmax.input[0], vector.input[0]}
+    assert all(node.input[1] in rounded for node in nodes if node.op_type == "Conv")

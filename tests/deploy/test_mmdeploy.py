@@ -79,6 +79,7 @@ def test_a_model_that_is_not_ours_gets_the_stock_task(tmp_path):
 def test_openvino_agrees_with_pytorch(tmp_path, monkeypatch):
     monkeypatch.setenv("OPENVINO_TELEMETRY_OPTOUT", "1")
     monkeypatch.setenv("CI", "true")  # which is how older releases are told the same
+    monkeypatch.setenv("ONEDNN_MAX_CPU_ISA", "AVX2")  # or it computes in bf16 where it can
     monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)  # for `mo`
     config = arbiter(tmp_path, "resnet18", "spatial", own_backbone=False)
     config.model.test_cfg.markup = "menpo39"

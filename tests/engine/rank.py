@@ -24,7 +24,7 @@ def gradients(model, samples):
     inner.zero_grad()
     data = inner.data_preprocessor(collate_faces(samples), True)
     inner.parse_losses(model(**data, mode="loss"))[0].backward()
-    return {name: weight.grad.clone() for name, weight in inner.named_parameters()}
+    return {name: w.grad.clone() for name, w in inner.named_parameters() if w.requires_grad}
 
 
 def compare_gradients(folder):

@@ -4,7 +4,7 @@ import pytest
 
 from mmdvln.engine.launch import evaluate, load_config, train
 from mmdvln.engine.runner import FaceRunner
-from mmdvln.settings.tree import nodes
+from mmdvln.settings.tree import LOADERS, nodes
 from tests.running import CONFIGS, QUICK, quick
 
 
@@ -19,7 +19,7 @@ def child(folder, text, base="da_300w"):
 
 
 def crops(config):
-    return list(nodes(config.to_dict(), "CropFace", "RandomCropFace"))
+    return list(nodes([config[loader] for loader in LOADERS], "CropFace", "RandomCropFace"))
 
 
 @pytest.mark.parametrize("way", ["file", "option", "dumped", "assignment"])
@@ -66,14 +66,14 @@ def test_padding_and_augmentation_go_by_name(tmp_path):
         dict(type="LoadFace"),
         dict(type="RandomMirror", prob=0.0),
         dict(type="CloseEyes", prob=0.1),
-        dict(type="RandomCropFace", size=96, padding=1.5, rotate=3, **inherited),
-        dict(type="DegradeFace", cover=0.3, blur=0.4, colour=0.7, noise=0.1, ease_after=1.0),
+        dict(type="RandomCropFace", size=160, padding=1.5, rotate=3, **inherited),
+        dict(type="DegradeFace", cover=0.3, blur=0.4, colour=0.7, noise=0.1),
         dict(type="PackFace"),
     ]
 
 
 def test_a_step_that_is_added_does_only_what_was_named(tmp_path):
-    config = child(tmp_path, "augment = dict(blur=0.4)", base="da_menpo_profile")
+    config = child(tmp_path, "augment = dict(blur=0.4)", base="../_base_/models/da_net")
     *_, crop, added, _ = config.train_dataloader.dataset.pipeline
     assert crop["type"] == "RandomCropFace"
     assert added == dict(type="DegradeFace", colour=0.0, blur=0.4)

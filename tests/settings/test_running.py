@@ -57,7 +57,7 @@ def test_an_option_is_refused_in_testing_too(tmp_path, drawn, monkeypatch):
     config.val_cfg = config.val_dataloader = config.val_evaluator = None
     Runner.from_cfg(config).train()
     config.merge_from_dict({"padding": 2, "load_from": str(tmp_path / "iter_1.pth")})
-    with pytest.raises(ValueError, match=r"test_dataloader = .*'CropFace', padding=2, size=96"):
+    with pytest.raises(ValueError, match=r"test_dataloader = .*'CropFace', padding=2, size=160"):
         Runner.from_cfg(config).test()
 
 

@@ -1,0 +1,14 @@
+# cd_merl_profile.py in the one-sided markup.
+_base_ = "da_merl_one_sided.py"
+
+model = dict(
+    type="FlipArbiter",
+    da_net="work_dirs/da_merl_one_sided_left",
+    decision=dict(type="CandidateDecisionHead"),
+    decision_backbone=dict(_base_.model.backbone, positions=0),
+    test_cfg=dict(form="three_pass"),
+)
+train_cfg = dict(max_iters=300)
+optim_wrapper = dict(optimizer=dict(lr=0.05))
+val_evaluator = [*_base_.val_evaluator, dict(type="DecisionMetric")]
+test_evaluator = [*_base_.test_evaluator, dict(type="DecisionMetric")]
