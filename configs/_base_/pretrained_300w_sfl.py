@@ -17,6 +17,7 @@ model = dict(
         mirror_offsets=True,
         decoder=codec,
     ),
+    test_cfg=dict(flip_test=True),  # as in MMPose's own face configs
 )
 sets = [_base_.w300, dict(_base_.sfl, tested_in=[_base_.w300.data_root])]
 train_pipeline = [
