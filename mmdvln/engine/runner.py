@@ -49,6 +49,11 @@ class FaceRunner(Runner):
             runner.logger.info("With no GPU, --amp means bf16, if this processor has it")
         return runner
 
+    def dump_config(self) -> None:
+        """Only training saves its config. A test's would replace that, without the training."""
+        if self._train_loop is not None:
+            super().dump_config()
+
     def setup_env(self, env_cfg: dict[str, Any]) -> None:
         if self.distributed and not (
             torch.cuda.is_available() or torch.distributed.is_initialized()

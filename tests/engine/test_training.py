@@ -138,3 +138,12 @@ def test_a_markup_found_in_a_folder_is_there_before_any_optimizer_is_built(drawn
     monkeypatch.chdir(drawn)
     head = MultiMarkupRegressionHead(["ibug68", dict(found_in="data/sfl")], in_channels=8)
     assert list(head.regressors) == ["ibug68", "lapa106"]
+
+
+def test_scoring_leaves_the_saved_config_as_it_is(drawn, tmp_path, monkeypatch):
+    monkeypatch.chdir(drawn)
+    config = quick("cpu/tiny_300w", tmp_path)
+    train(config)
+    saved = (tmp_path / "tiny_300w.py").read_bytes()
+    evaluate(config, split="val")
+    assert (tmp_path / "tiny_300w.py").read_bytes() == saved
