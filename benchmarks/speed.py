@@ -19,8 +19,6 @@ from benchmarks.setting import figure, label, options, positive, start, table
 from mmdvln import Landmarker, Tracker
 from mmdvln.media import write_image
 
-PAPER_FACES_A_SECOND = 66
-
 Calls = Sequence[Callable[[], Any]]
 
 
@@ -54,17 +52,12 @@ def one_face(args: argparse.Namespace, dlib: DlibBoxes | None) -> None:
     faces = load(args.data / "300w", args.split, args.limit or 100)
     finders = {label(model): Landmarker(model) for model in args.models}
     calls = {n: [partial(find, s.image, [s.box]) for s in faces] for n, find in finders.items()}
-    if args.vgg:
-        vgg = Landmarker(args.vgg)
-        calls["VGG-A, our export"] = [partial(vgg, s.image, [s.box]) for s in faces[:20]]
     if dlib:
         predictor, rectangle = dlib.dlib.predictor, dlib.dlib.rectangle
         calls["dlib"] = [
             partial(predictor, grey(s.image), rectangle(dlib.typical(s.points))) for s in faces
         ]
     rows = speeds(race(calls, args.rounds), "dlib")
-    if args.vgg:
-        rows.append(["VGG-A, as the paper reports it", "-", "-", str(PAPER_FACES_A_SECOND), "-"])
     header = ["", "ms", "Range", "Faces a second", "Speed over dlib"]
     table("One face: image and box to points", header, rows, "face")
 
@@ -144,6 +137,5 @@ def run(args: argparse.Namespace) -> None:
 
 if __name__ == "__main__":
     parser = options(__doc__, ["dlib", "mediapipe"])
-    parser.add_argument("--vgg", metavar="FILE", help="an exported VGG-A, for a line of its own")
     parser.add_argument("--rounds", type=positive, default=7, help="default: 7")
     start(parser, run)
