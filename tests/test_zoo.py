@@ -15,7 +15,7 @@ from mmdvln.geometry import tight_box
 from mmdvln.labels import read_faces
 from mmdvln.models.provenance import is_research_only, provenance_of
 from mmdvln.models.stored import read_checkpoint
-from mmdvln.scoring import face_errors
+from mmdvln.scoring.measures import face_errors
 
 MODELS = {model["Name"]: model for model in zoo_index.models()}
 PUBLISHED = [name for name, model in MODELS.items() if "Weights" in model]

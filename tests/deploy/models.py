@@ -21,7 +21,7 @@ BACKBONES = {
     "vgg": dict(
         type="FaceVGG",
         stem=8,
-        depths=(1, 1, 1, 1),
+        depths=(1, 2, 1, 1),
         channels=(8, 16, 16, 32),
         fc_channels=(64,),
         positions=12,
