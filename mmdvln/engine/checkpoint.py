@@ -51,7 +51,7 @@ class PlainCheckpointHook(CheckpointHook, ProvenanceHook):
         if "keep_ckpt_ids" in info:
             info["keep_ckpt_ids"] = [step for step in info["keep_ckpt_ids"] if type(step) is int]
         super().before_train(runner)
-        for leftover in folder.glob("*.pth.partial") if is_main_process() else ():  # of a kill
+        for leftover in folder.glob("*.pth*.partial") if is_main_process() else ():  # of a kill
             leftover.unlink()
 
     def before_save_checkpoint(self, runner: Runner, checkpoint: dict[str, Any]) -> None:

@@ -80,16 +80,16 @@ def test_twenty_kills_lose_nothing(drawn, tmp_path):
         if kill % 2:
             time.sleep(rng.uniform(0, 0.03))
         else:
-            wait_until(lambda: any(folder.glob("*.pth.partial")))
+            wait_until(lambda: any(folder.glob("*.pth*.partial")))
         os.killpg(process.pid, signal.SIGKILL)
         process.join()
         assert process.exitcode == -signal.SIGKILL
-        in_a_save += any(folder.glob("*.pth.partial"))
+        in_a_save += any(folder.glob("*.pth*.partial"))
     for process in (start("killed"), whole):
         process.join()
         assert process.exitcode == 0
 
-    assert in_a_save >= 3 and not list(folder.glob("*.pth.partial"))
+    assert in_a_save >= 3 and not list(folder.glob("*.pth*.partial"))
     ends = [torch.load(tmp_path / name / f"iter_{STEPS}.pth") for name in ("whole", "killed")]
     assert not same(ends[0]["state_dict"], ends[0]["ema_state_dict"])
     for key in ("state_dict", "ema_state_dict"):
