@@ -44,6 +44,7 @@ def test_torch2onnx_and_inference_model_agree_with_mmpose(name, deploy_name, tmp
     torch2onnx(paths[0], str(tmp_path), "end2end.onnx", path, config.filename, checkpoint, "cpu")
     found = inference_model(config.filename, path, [str(tmp_path / "end2end.onnx")], paths, "cpu")
 
+    config.model.test_cfg.flip_test = False  # MMDeploy's own tools leave it out.
     model = init_model(config, checkpoint, device="cpu")
     for path, sample in zip(paths, found, strict=True):
         wanted = inference_topdown(model, path)[0].pred_instances
