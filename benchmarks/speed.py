@@ -51,7 +51,10 @@ def speeds(times: Mapping[str, np.ndarray], peer: str) -> list[list[str]]:
 def one_face(args: argparse.Namespace, dlib: DlibBoxes | None) -> None:
     faces = load(args.data / "300w", args.split, args.limit or 100)
     finders = {label(model): Landmarker(model) for model in args.models}
-    calls = {n: [partial(find, s.image, [s.box]) for s in faces] for n, find in finders.items()}
+    calls = {
+        name: [partial(find, s.image, [s.box], refine=False) for s in faces]
+        for name, find in finders.items()
+    }
     if dlib:
         predictor, rectangle = dlib.dlib.predictor, dlib.dlib.rectangle
         calls["dlib"] = [
