@@ -34,8 +34,10 @@ def same_crops(size, cut, padding=1.25):
     return image, for_sdk, np.hstack([centres - half, centres + half])
 
 
-def in_reach(found, wanted, image):
+def in_reach(found, wanted, image, udp):
     """On a flat random map, UDP's Newton step divides by nearly 0 and lands far outside."""
+    if not udp:
+        return found, wanted
     near = np.abs(wanted[..., :2]).max(-1) < 1.5 * max(image.shape)
     assert near.mean() > 0.8
     return found[near], wanted[near]
@@ -71,10 +73,10 @@ def test_mmposes_heads(head, markups, model, deploy_config, tmp_path):
         inner = (from_centre < np.array(size) / 2 - 8).all(2)
         assert inner.sum() > 20
         found, wanted = found[inner], wanted[inner]
-    assert_close(*in_reach(found, wanted, image), 0.1)
+    assert_close(*in_reach(found, wanted, image, udp), 0.1)
     face = image[:, : len(image)].copy()
     found = by_backend(config, deploy_config, files, face)
-    assert_close(*in_reach(found, by_pytorch(config, checkpoint, face), face), 0.05)
+    assert_close(*in_reach(found, by_pytorch(config, checkpoint, face), face, udp), 0.05)
 
 
 @pytest.mark.parametrize("grey", [False, True])
