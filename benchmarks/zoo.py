@@ -58,10 +58,13 @@ def network_size(config: Config) -> dict[str, int]:
 
 
 def speed(model: Path) -> dict[str, float]:
-    """An exported file's time for a face in a given box, side by side with ``fast``."""
+    """An exported file's time for one pass over a face, side by side with ``fast``."""
     faces = load(Path("data/300w"), "val", 50)
     finders = {"model": Landmarker(model), "fast": Landmarker("fast")}
-    calls = {n: [partial(find, s.image, [s.box]) for s in faces] for n, find in finders.items()}
+    calls = {
+        name: [partial(find, face.image, [face.box], refine=False) for face in faces]
+        for name, find in finders.items()
+    }
     own, fast = race(calls, rounds=7).values()
     return {
         "CPU time (ms)": round(statistics.median(own.tolist()), 2),
@@ -82,6 +85,9 @@ def publish(path: Path) -> dict[str, Any]:
         export(config.copy(), checkpoint, exported, int8=True, weights_out=weights)
         times = speed(exported)
     figures = evaluate(config, str(weights or checkpoint))
+    if "merl_aflw/box_diagonal" in figures:
+        exact = load_config(path, zoo_index.EXACT_LABELS, Path(config.work_dir, "exact_labels"))
+        figures |= evaluate(exact, str(weights or checkpoint))
     return {
         "Name": name,
         "In Collection": "DVLN",

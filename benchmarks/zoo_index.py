@@ -22,9 +22,15 @@ METRICS = {
         "NME full (inter-pupil)": "300w/inter_pupil",
         "NME full (inter-ocular)": "300w/inter_ocular",
     },
-    "MERL-RAV": {"NME (box diagonal)": "merl_aflw/box_diagonal"},
+    "MERL-RAV": {
+        "NME profiles (box diagonal)": "merl_aflw/box_diagonal",
+        "NME exact labels (box diagonal)": "merl_rav/box_diagonal",
+    },
 }
 """For each test set, the index's name for a figure and ``tools/test.py``'s."""
+
+EXACT_LABELS = {"test_dataloader.dataset.datasets.0.data_root": "data/merl_rav"}
+"""Scores a profile config on the smaller copy of MERL-RAV, whose labels were moved exactly."""
 
 _TABLE = re.compile(r"^<!-- zoo ([\w-]+) -->\n(?:.+\n)*", re.MULTILINE)
 
@@ -62,7 +68,7 @@ def with_tables(page: str) -> str:
 
 
 def _table(dataset: str) -> str:
-    errors = [name.removeprefix("NME ").strip() for name in METRICS[dataset]]
+    errors = [name.removeprefix("NME ") for name in METRICS[dataset]]
     head = ["Config", "Input", "Parameters", "GFLOPs", *(name.capitalize() for name in errors)]
     head += ["CPU time", "Training", "Checkpoint", "Log"]
     rows = [head, ["---"] * len(head)]

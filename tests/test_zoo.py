@@ -52,12 +52,22 @@ def test_a_checkpoint_gives_its_figures(name, real_data, tmp_path, monkeypatch):
     (tmp_path / "data").symlink_to(real_data)
     monkeypatch.chdir(tmp_path)
     config, weights = (str(ROOT / MODELS[name][key]) for key in ("Config", "Weights"))
-    assert main(["test", config, weights, "--out", "figures.json"]) == 0
-    (found,) = zoo_index.results(json.loads((tmp_path / "figures.json").read_text()))
-    assert found["Metrics"] == pytest.approx(MODELS[name]["Results"][0]["Metrics"], abs=0.011)
+    (result,) = MODELS[name]["Results"]
+    keys, profile = zoo_index.METRICS[result["Dataset"]], result["Dataset"] == "MERL-RAV"
+    folder, options = "merl_rav" if profile else "300w", []
+    if profile:  # The larger copy of MERL-RAV is not among the tests' data.
+        options = ["--cfg-options", *map("=".join, zoo_index.EXACT_LABELS.items())]
+    assert main(["test", config, weights, "--out", "figures.json", *options]) == 0
+    figures = json.loads((tmp_path / "figures.json").read_text())
+    wanted = {keys[n]: v for n, v in result["Metrics"].items() if keys[n].startswith(folder)}
+    assert wanted and {key: 100 * figures[key] for key in wanted} == pytest.approx(
+        wanted, abs=0.011
+    )
 
-    face = read_faces("data/300w", "val")[0]
+    faces = read_faces(f"data/{folder}", "val")
+    # MERL-RAV's folder "right" has the faces that look to the image's left.
+    face = next(face for face in faces if not profile or face.subset == "right")
     model = init_model(config, weights, "cpu")
-    (result,) = inference_topdown(model, str(face.image), tight_box(face.points)[None])
-    points = result.pred_instances.keypoints
-    assert face_errors(points, face.points[None], face.markup, "inter_pupil")[0] < 0.07
+    (found,) = inference_topdown(model, str(face.image), tight_box(face.points)[None])
+    points = found.pred_instances.keypoints
+    assert face_errors(points, face.points[None], face.markup, "box_diagonal")[0] < 0.03
