@@ -17,8 +17,7 @@ install: .venv/installed
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --upgrade pip
 	$(BIN)/pip install -e ".[train,deploy,dev]"
-	@$(BIN)/python -c "import cv2" || { \
-		echo "OpenCV needs libGL. On Debian or Ubuntu: apt-get install libgl1 libglib2.0-0"; exit 1; }
+	$(BIN)/mmdvln --version
 	touch $@
 
 # Two workers with a thread each. A file stays with one worker, so its fixtures are made once.

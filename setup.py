@@ -93,5 +93,8 @@ setup(
         "deploy": DEPLOY,
         "dev": DEV + ALL,
     },
-    entry_points={"console_scripts": ["mmdvln = mmdvln.cli:main"]},
+    entry_points={
+        "console_scripts": ["mmdvln = mmdvln.cli:main"],
+        "pyinstaller40": ["hook-dirs = mmdvln._pyinstaller:hook_dirs"],
+    },
 )

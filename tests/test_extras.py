@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import subprocess
 import sys
 
 import pytest
@@ -77,3 +78,16 @@ def test_an_avif_file_asks_for_a_newer_pillow(tmp_path):
     (tmp_path / "a.avif").write_bytes(ftyp(b"avif"))
     with pytest.raises(ValueError, match=r'a.avif.*pip install "pillow>=11.3"'):
         read_image("a.avif")
+
+
+@pytest.mark.parametrize("library", ["libGL.so.1", "libgthread-2.0.so.0"])
+def test_a_missing_system_library_gets_its_command(library, tmp_path):
+    cause = f"{library}: cannot open shared object file: No such file or directory"
+    (tmp_path / "cv2.py").write_text(f"raise ImportError({cause!r})")
+    command, script = (
+        subprocess.run([sys.executable, *words], cwd=tmp_path, capture_output=True, text=True)
+        for words in (["-m", "mmdvln", "predict", "a.jpg"], ["-c", "from mmdvln import Landmarker"])
+    )
+    assert command.returncode == 2 and len(command.stderr.splitlines()) == 1
+    for message in (command.stderr, script.stderr.splitlines()[-1]):
+        assert library in message and "apt-get install libgl1 libglib2.0-0" in message
