@@ -6,36 +6,20 @@ import argparse
 import hashlib
 import os
 import sys
-import warnings
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import AbstractContextManager, ExitStack, closing, nullcontext, suppress
-from dataclasses import dataclass
-from functools import partial
-from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-import cv2
-import numpy as np
-
-from mmdvln.cli.given_boxes import Boxes, LabelledBoxes, whole_image
+from mmdvln.cli.given_boxes import LabelledBoxes
 from mmdvln.cli.labelled import model_files
-from mmdvln.cli.pictures import Crops, Saver, drawings_for, pass_for_inputs
-from mmdvln.cli.results import OutputError, Result, Results, open_results
+from mmdvln.cli.pictures import drawings_for, pass_for_inputs
+from mmdvln.cli.predict_job import Job
+from mmdvln.cli.results import open_results
 from mmdvln.cli.sources import Source, find_sources
-from mmdvln.cli.workers import in_order
-from mmdvln.files.writing import claim, claiming, partial_path, protect
+from mmdvln.files.writing import partial_path, protect
 from mmdvln.labels.output import Output, Picture, markup_beside, real_place
 from mmdvln.labels.registry import formats, writable
 from mmdvln.labels.writing import format_for
-from mmdvln.media import VideoReader, VideoWriter, read_image
-from mmdvln.media.video import Frame
-from mmdvln.runtime.drawing import draw_faces
-from mmdvln.runtime.face import Face
-from mmdvln.runtime.finding import RejectedFitsWarning
-from mmdvln.runtime.landmarker import Landmarker
 from mmdvln.runtime.model import SHIPPED, WEIGHTS
-from mmdvln.runtime.tracker import Tracker
 
 _FOR_VIDEO = ("jsonl", "csv", "coco", "pts")
 # The options that change no result, or whose effect is checked for each input.
@@ -119,7 +103,7 @@ def run(args: argparse.Namespace) -> int:
     if args.resume and not args.out:
         raise ValueError("--resume goes on with a run that had --out; name that output")
     form = args.format or _format(args.out)
-    job = _Job(args)
+    job = Job(args)
     if args.camera is None:
         folders = [folder for folder in (args.draw, args.crops) if folder]
         sources = find_sources(args.inputs, folders, job.fail, job.skip)
@@ -185,231 +169,6 @@ def _lasting_options(args: argparse.Namespace, form: str, markup: str) -> dict[s
         for key, value in options.items()
         if key not in _FREE_ON_RESUMING and value is not None
     }
-
-
-class _Task(NamedTuple):
-    """An input, the place for its drawn copy, and the boxes that labels give it."""
-
-    source: Source
-    drawing: Path | None
-    boxes: Boxes | None
-
-    def stamp(self) -> str:
-        """Changes if the file or its boxes do, or the name that its outputs get."""
-        state: list[object] = [self.source.name.as_posix(), self.boxes]
-        with suppress(OSError):  # Reading it will say what is wrong.
-            found = self.source.path.stat()
-            state += [found.st_size, found.st_mtime_ns]
-        return hashlib.sha256(ascii(state).encode()).hexdigest()[:16]
-
-
-class _Answer(NamedTuple):
-    """A photo's result, the drawing and crops that were made of it, and why some were not."""
-
-    result: Result
-    made: list[Path]
-    error: Exception | None = None
-
-
-@dataclass(frozen=True)
-class _Photographer:
-    """All the work on one image, in whichever process."""
-
-    landmarker: Landmarker
-    markup: str | None
-    threads: int
-    save: Saver
-    crops: Crops | None
-    whole_image: bool
-    refine: bool | None
-
-    def find(self, image: np.ndarray, boxes: Boxes | None = None) -> list[Face]:
-        boxes = whole_image(image) if self.whole_image else boxes
-        if boxes is None:
-            return self.landmarker(image, markup=self.markup)
-        return self.landmarker(image, boxes, self.markup, refine=self.refine)
-
-    def __call__(self, task: _Task) -> _Answer:
-        source, drawing, boxes = task
-        cv2.setNumThreads(self.threads or -1)
-        image = read_image(source.path)
-        try:
-            faces, rejected = _noting_rejection(partial(self.find, image, boxes))
-        except ValueError as error:
-            raise ValueError(f"{source.path}: {error}") from error
-        result, made = _result(image, faces, rejected), []
-        try:
-            if drawing:
-                self.save(drawing, draw_faces(image, faces))
-                made.append(drawing)
-            if self.crops:
-                made += self.crops.write(source, image, faces)
-        except (OSError, ValueError) as error:
-            return _Answer(result, made, error)
-        return _Answer(result, made)
-
-
-def _noting_rejection(find: Callable[[], list[Face]]) -> tuple[list[Face], bool]:
-    """The faces, and whether there are none because every fit was rejected."""
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", RejectedFitsWarning)
-        faces = find()
-    return faces, any(warning.category is RejectedFitsWarning for warning in caught)
-
-
-def _result(image: np.ndarray, faces: Sequence[Face], rejected: bool) -> Result:
-    return Result((image.shape[1], image.shape[0]), [face.to_dict() for face in faces], rejected)
-
-
-class _Job:
-    def __init__(self, args: argparse.Namespace) -> None:
-        self.args = args
-        self.landmarker = Landmarker(
-            args.model,
-            threads=args.threads,
-            provider=args.provider,
-            threshold=args.threshold,
-            min_face=args.min_face,
-            max_faces=args.max_faces,
-            detector=args.detector,
-            check_channels=False,
-        )
-        self.query = self.landmarker.locator(args.markup).query
-        self.markup = self.query.markup
-        self.labels: LabelledBoxes | None = None
-        self.tracker: Tracker | None = None
-        if not (args.boxes or args.whole_image):
-            if not self.query.is_face:
-                raise ValueError(
-                    f"{args.model}: {self.markup.name} is not a markup of faces, and the detector "
-                    "finds only those. Add --boxes LABELS, or --whole-image."
-                )
-            options = {"smoothing": args.smoothing, "detect_every": args.detect_every}
-            self.tracker = Tracker(self.landmarker, args.markup, **options)
-        cv2.setNumThreads(args.threads or -1)
-        save = Saver(args.overwrite, args.resume)
-        self.crops = args.crops and Crops(args.crops, args.margin, save)
-        refine = True if args.whole_image and args.refine is None else args.refine
-        self.photographer = _Photographer(
-            self.landmarker, args.markup, args.threads, save, self.crops, args.whole_image, refine
-        )
-        self.failures = self.skipped = self.unboxed = 0
-
-    def fail(self, error: Exception) -> None:
-        from tqdm import tqdm
-
-        self.failures += 1
-        tqdm.write(f"mmdvln: {error}", file=sys.stderr)
-
-    def skip(self, path: Path) -> None:
-        self.skipped += 1
-        if not self.args.quiet:
-            print(f"mmdvln: skipped {path}: not an image or video that we read", file=sys.stderr)
-
-    def predict(
-        self, sources: Sequence[Source], drawings: Sequence[Path | None], results: Results
-    ) -> None:
-        args = self.args
-        tasks = [
-            _Task(source, drawing, self.labels.of(source) if self.labels else None)
-            for source, drawing in zip(sources, drawings, strict=True)
-        ]
-        self.unboxed = sum(boxes is not None and not boxes for *_, boxes in tasks)
-        stamps = {task.source: task.stamp() for task in tasks}
-        done = {source for source in sources if results.has(source, stamps[source])}
-        photos = [task for task in tasks if not (task.source.is_video or task.source in done)]
-        old_crops = self.crops.existing(sources) if self.crops and args.overwrite else {}
-        processes = max(min(args.jobs, len(photos)), 1)
-        with (
-            closing(in_order(self.photographer, photos, processes)) as answers,
-            _progress(tasks, args.quiet or len(sources) == 1, unit="file") as progress,
-        ):
-            for source, drawing, _ in progress:
-                answer = None if source.is_video or source in done else next(answers)
-                add, old = (
-                    partial(results.add, source, stamps[source]),
-                    old_crops.get(source, set()),
-                )
-                try:
-                    if source in done:
-                        results.replay(source)
-                        continue
-                    if answer:
-                        result, made, unsaved = answer()
-                        add(result)
-                        if unsaved:
-                            self.fail(unsaved)
-                            continue
-                    else:
-                        made = self._video(source, drawing, add, old, last=source is sources[-1])
-                    for gone in old - set(map(real_place, made)):
-                        gone.unlink(missing_ok=True)
-                    results.finish(source, made)
-                except (BrokenPipeError, OutputError):
-                    raise
-                except (OSError, ValueError) as error:
-                    self.fail(error)
-                    results.fail(source)
-                except (MemoryError, cv2.error) as error:  # OpenCV's own, for want of memory
-                    self.fail(ValueError(f"{source.path}: too large for the free memory ({error})"))
-                    results.fail(source)
-
-    def _video(
-        self,
-        source: Source,
-        drawing: Path | None,
-        add: Callable[[Result], None],
-        old_crops: set[Path],
-        last: bool,
-    ) -> list[Path]:
-        """Go through the frames, and return the drawing and the crops that were made.
-
-        Args:
-            old_crops: An earlier run's. Each that is written again is taken out of it.
-        """
-        args, made = self.args, [drawing] if drawing else []
-        if self.tracker:
-            self.tracker.reset()
-        with ExitStack() as stack:
-            video = VideoReader(source.origin, timeout=args.timeout, retries=args.retries)
-            stack.enter_context(video)
-            if drawing:
-                staged = stack.enter_context(
-                    claiming(drawing, args.overwrite, keep=True, resuming=args.resume)
-                )
-                claim(staged, args.overwrite or args.resume)
-                film = stack.enter_context(VideoWriter(staged, video.fps, video))
-            total = min(filter(None, (video.length, args.max_frames)), default=None)
-            frames = islice(video, args.max_frames)
-            progress = _progress(frames, args.quiet, total=total, unit="frame", delay=1)
-            try:
-                for frame in stack.enter_context(progress):
-                    faces, rejected = _noting_rejection(partial(self._in_frame, frame))
-                    result = _result(frame.image, faces, rejected)
-                    add(result._replace(frame=frame.number, time=round(frame.time, 4)))
-                    if drawing:
-                        film.write(draw_faces(frame.image, faces), frame.time)
-                    if self.crops:
-                        crops = self.crops.write(source, frame.image, faces, frame.number)
-                        old_crops.difference_update(map(real_place, crops))
-                        made += [] if video.live else crops  # That list would have no end.
-            except KeyboardInterrupt:
-                if not (video.live and last):  # It is how a live run ends.
-                    raise
-        return made
-
-    def _in_frame(self, frame: Frame) -> list[Face]:
-        if self.tracker:
-            return self.tracker(frame.image, time=frame.time)
-        return self.photographer.find(frame.image)
-
-
-def _progress(items: Iterable[Any], hidden: bool, **options: Any) -> AbstractContextManager[Any]:
-    if hidden:
-        return nullcontext(items)
-    from tqdm import tqdm  # Here, because it is a tenth of the time to a first result.
-
-    return tqdm(items, **options)
 
 
 def _format(out: Path | None) -> str:

@@ -150,7 +150,7 @@ def test_ctrl_c_says_where_the_results_are(predict, monkeypatch):
             raise KeyboardInterrupt
         return read_image(path)
 
-    monkeypatch.setattr("mmdvln.cli.predict.read_image", read)
+    monkeypatch.setattr("mmdvln.cli.predict_image.read_image", read)
     status, _, err = predict("in", "-o", "o.json")
     assert status == 130 and "o.partial.json" in err and not Path("o.json").exists()
     assert len(json.loads(Path("o.partial.json").read_text())["annotations"]) == 1

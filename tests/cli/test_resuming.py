@@ -9,7 +9,7 @@ import pytest
 
 from mmdvln.cli import main
 from mmdvln.cli.journal import Journal
-from mmdvln.cli.predict import _Job
+from mmdvln.cli.predict_job import Job
 from mmdvln.cli.results import Result
 from mmdvln.labels import read_faces
 from mmdvln.labels.registry import writable
@@ -37,7 +37,7 @@ def predict(dot_model, discs, tmp_path, monkeypatch, capsys):
             return read_image(path)
 
         run.read = []
-        monkeypatch.setattr("mmdvln.cli.predict.read_image", read)
+        monkeypatch.setattr("mmdvln.cli.predict_image.read_image", read)
         status = main(["predict", "--model", str(dot_model), *arguments.split()])
         run.said = capsys.readouterr().err
         return status
@@ -56,12 +56,12 @@ def write_clip(path="in/c.avi", frames=4):
 
 
 def fail_at_frame(patch, number, error):
-    def in_frame(job, frame, find=_Job._in_frame):
+    def in_frame(job, frame, find=Job._in_frame):
         if frame.number == number:
             raise error
         return find(job, frame)
 
-    patch.setattr(_Job, "_in_frame", in_frame)
+    patch.setattr(Job, "_in_frame", in_frame)
 
 
 @pytest.mark.parametrize("form", writable())
