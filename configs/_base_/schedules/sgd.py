@@ -1,6 +1,6 @@
 # The paper's optimizer. The rate falls to zero at max_iters, whatever that is set to.
 train_cfg = dict(
-    type="FaceTrainLoop", max_iters=7500, val_interval=100, dynamic_intervals=[(500, 500)]
+    type="FaceTrainLoop", max_iters=12000, val_interval=100, dynamic_intervals=[(500, 500)]
 )
 optim_wrapper = dict(
     optimizer=dict(type="SGD", lr=0.5, momentum=0.9, nesterov=True, weight_decay=2e-4),
