@@ -22,4 +22,4 @@ train_dataloader = dict(dataset=dict(datasets=[profiles], pipeline=train_pipelin
 val_dataloader = test_dataloader = dict(
     dataset=dict(datasets=[profiles], pipeline=[load, crop, pack])
 )
-train_cfg = dict(max_iters=3000)
+train_cfg = dict(max_iters=5000)
