@@ -4,6 +4,29 @@ Collections:
     Title: Leveraging Intra and Inter-Dataset Variations for Robust Face Alignment
   README: configs/dvln/README.md
 Models:
+- Name: da_300w
+  In Collection: DVLN
+  Config: configs/dvln/da_300w.py
+  Metadata:
+    Input Size:
+    - 160
+    - 160
+    Parameters: 2666084
+    FLOPs: 180968128
+    CPU time (ms): 1.13
+    CPU time over fast: 3.0
+    Batch Size: 128
+    Iterations: 12000
+    Training Time (min): 118
+  Results:
+  - Dataset: 300W
+    Task: Face 2D Keypoint
+    Metrics:
+      NME common (inter-pupil): 4.15
+      NME challenge (inter-pupil): 7.66
+      NME full (inter-pupil): 4.84
+      NME full (inter-ocular): 3.45
+  Training Log: zoo/logs/da_300w.json
 - Name: da_300w_sfl
   In Collection: DVLN
   Config: configs/dvln/da_300w_sfl.py
@@ -13,19 +36,19 @@ Models:
     - 160
     Parameters: 2826360
     FLOPs: 180968128
-    CPU time (ms): 1.01
-    CPU time over fast: 2.9
+    CPU time (ms): 1.1
+    CPU time over fast: 3.0
     Batch Size: 128
-    Iterations: 7500
-    Training Time (min): 66
+    Iterations: 12000
+    Training Time (min): 117
   Results:
   - Dataset: 300W
     Task: Face 2D Keypoint
     Metrics:
-      NME common (inter-pupil): 4.06
-      NME challenge (inter-pupil): 7.23
-      NME full (inter-pupil): 4.68
-      NME full (inter-ocular): 3.33
+      NME common (inter-pupil): 4.0
+      NME challenge (inter-pupil): 7.12
+      NME full (inter-pupil): 4.61
+      NME full (inter-ocular): 3.29
   Training Log: zoo/logs/da_300w_sfl.json
   Weights: zoo/da_300w_sfl.safetensors
 - Name: da_300w_sfl_resnet18
