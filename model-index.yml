@@ -4,6 +4,28 @@ Collections:
     Title: Leveraging Intra and Inter-Dataset Variations for Robust Face Alignment
   README: configs/dvln/README.md
 Models:
+- Name: cd_merl_profile
+  In Collection: DVLN
+  Config: configs/dvln/cd_merl_profile.py
+  Metadata:
+    Input Size:
+    - 96
+    - 96
+    Parameters: 3489958
+    FLOPs: 185730944
+    CPU time (ms): 2.07
+    CPU time over fast: 4.7
+    Batch Size: 128
+    Iterations: 300
+    Training Time (min): 2
+  Results:
+  - Dataset: MERL-RAV
+    Task: Face 2D Keypoint
+    Metrics:
+      NME profiles (box diagonal): 2.21
+      NME exact labels (box diagonal): 1.93
+  Training Log: zoo/logs/cd_merl_profile.json
+  Weights: zoo/cd_merl_profile.safetensors
 - Name: da_300w
   In Collection: DVLN
   Config: configs/dvln/da_300w.py
@@ -60,8 +82,8 @@ Models:
     - 128
     Parameters: 3559144
     FLOPs: 993896704
-    CPU time (ms): 3.24
-    CPU time over fast: 9.1
+    CPU time (ms): 4.69
+    CPU time over fast: 9.9
     Batch Size: 32
     Iterations: 12000
     Training Time (min): 68
@@ -75,3 +97,46 @@ Models:
       NME full (inter-ocular): 3.09
   Training Log: zoo/logs/da_300w_sfl_resnet18.json
   Weights: zoo/da_300w_sfl_resnet18.safetensors
+- Name: da_merl_profile
+  In Collection: DVLN
+  Config: configs/dvln/da_merl_profile.py
+  Metadata:
+    Input Size:
+    - 96
+    - 96
+    Parameters: 1879652
+    FLOPs: 65272512
+    CPU time (ms): 0.63
+    CPU time over fast: 1.5
+    Batch Size: 128
+    Iterations: 5000
+    Training Time (min): 19
+  Results:
+  - Dataset: MERL-RAV
+    Task: Face 2D Keypoint
+    Metrics:
+      NME profiles (box diagonal): 2.07
+      NME exact labels (box diagonal): 1.9
+  Training Log: zoo/logs/da_merl_profile.json
+- Name: da_merl_profile_left
+  In Collection: DVLN
+  Config: configs/dvln/da_merl_profile_left.py
+  Metadata:
+    Input Size:
+    - 96
+    - 96
+    Parameters: 1879652
+    FLOPs: 65272512
+    CPU time (ms): 0.62
+    CPU time over fast: 1.5
+    Batch Size: 128
+    Iterations: 5000
+    Training Time (min): 19
+  Results:
+  - Dataset: MERL-RAV
+    Task: Face 2D Keypoint
+    Metrics:
+      NME profiles (box diagonal): 19.47
+      NME exact labels (box diagonal): 15.9
+  Training Log: zoo/logs/da_merl_profile_left.json
+  Weights: zoo/da_merl_profile_left.safetensors
