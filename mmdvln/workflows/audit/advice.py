@@ -54,10 +54,10 @@ def advise(surveys: Sequence[Survey]) -> Iterator[str]:
 
 
 def _on_one_set(name: str, survey: Survey) -> Iterator[str]:
-    left, front, right = facing_shares(survey)
+    left, _, right = facing_shares(survey)
     if survey.markup.flip is None:
         yield f"{name} has no flip map, so it can be neither mirrored nor standardized."
-    elif survey.markup.profile or front < 0.25:
+    elif survey.markup.profile:
         yield (
             f"Standardize {name}: {left:.0%} of its faces look left and {right:.0%} right. Turn "
             "them one way with FlipStandardizeTransform, and let a CD-Net decide when to mirror."
@@ -69,6 +69,6 @@ def _on_one_set(name: str, survey: Survey) -> Iterator[str]:
             if uneven
             else "its left and right are in balance"
         )
-        yield f"Do not standardize {name}: {front:.0%} of its faces look ahead, and {reason}."
+        yield f"Do not standardize {name}: its markup covers both sides, and {reason}."
     if (small := np.mean(survey.measures["size"] < _SMALL_FACE)) > 0.25:
         yield f"{small:.0%} of {name} are under {_SMALL_FACE} px, and teach little fine detail."

@@ -81,3 +81,9 @@ def test_advice_follows_the_sets(real_data):
         "not standardize scut86",
     ):
         assert words in advice
+    turned = [face for face in read_faces(real_data / "merl_rav", "val") if face.subset == "left"]
+    (profiles,) = inspect_sets(
+        [LabelledSet("merl", real_data / "merl_rav", turned)], Probe("fast")
+    )[0]
+    assert np.median(abs(profiles.measures["yaw"])) > 45
+    assert "Do not standardize merl" in " ".join(advise([profiles]))
