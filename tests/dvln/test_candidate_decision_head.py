@@ -2,6 +2,8 @@ import math
 
 import pytest
 import torch
+
+import mmdvln.plugin  # noqa: F401  # isort: skip  # before MMPose's models
 from mmpose.models.heads.base_head import BaseHead
 from mmpose.structures import PoseDataSample
 

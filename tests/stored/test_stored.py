@@ -7,6 +7,8 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 import pytest
+
+import mmdvln.plugin  # noqa: F401  # isort: skip  # before MMPose's models
 from mmpose.apis import inference_topdown, init_model
 
 from mmdvln import Landmarker
