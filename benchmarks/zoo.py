@@ -58,7 +58,7 @@ def network_size(config: Config) -> dict[str, int]:
 
 
 def speed(model: Path) -> dict[str, float]:
-    """An exported file's time for one pass over a face, side by side with ``fast``."""
+    """An exported file's time for a face in a given box, side by side with ``fast``."""
     faces = load(Path("data/300w"), "val", 50)
     finders = {"model": Landmarker(model), "fast": Landmarker("fast")}
     calls = {
