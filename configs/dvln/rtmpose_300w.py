@@ -68,7 +68,7 @@ val_dataloader = dict(
 )
 test_dataloader = dict(val_dataloader, dataset=dict(val_dataloader["dataset"], split="test"))
 
-train_cfg = dict(type="FaceTrainLoop", max_iters=8000, val_interval=2000)
+train_cfg = dict(type="FaceTrainLoop", max_iters=6000, val_interval=2000)
 optim_wrapper = dict(
     optimizer=dict(type="AdamW", lr=2e-3, weight_decay=0.05),
     paramwise_cfg=dict(norm_decay_mult=0, bias_decay_mult=0),
