@@ -2,6 +2,11 @@
 _base_ = "../_base_/pretrained_300w_sfl.py"
 
 model = dict(
-    backbone=dict(type="TimmBackbone", model_name="mobilenetv2_100.ra_in1k", pretrained=True),
+    backbone=dict(
+        type="TimmBackbone",
+        model_name="mobilenetv2_100.ra_in1k",
+        pretrained=True,
+        frozen=["conv_stem", "bn1", "blocks.0", "blocks.1"],  # up to stride 4
+    ),
     neck=dict(type="MergeNeck", channels=96, blocks=1),
 )

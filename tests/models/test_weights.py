@@ -92,3 +92,15 @@ def test_rescaling_shrinks_large_filters_and_keeps_the_features(tmp_path):
         assert weight.square().sum().item() == pytest.approx(len(weight), rel=1e-3)
     expected = theirs.eval().forward_features(inputs)
     torch.testing.assert_close(ours.eval().backbone(inputs)[-1], expected, atol=1e-3, rtol=1e-3)
+
+
+def test_frozen_modules_of_a_timm_backbone_keep_their_weights_and_statistics():
+    config = dict(type="TimmBackbone", model_name="mobilenetv3_small_050")
+    backbone = da_net(dict(config, frozen=["conv_stem", "bn1", "blocks.0"])).train().backbone
+    before = {key: value.clone() for key, value in backbone.model.state_dict().items()}
+    backbone(torch.randn(4, 3, 64, 64))[-1].square().mean().backward()
+    torch.optim.SGD(backbone.parameters(), lr=1).step()
+    after = backbone.model.state_dict()
+    changed = {key for key in before if not torch.equal(before[key], after[key])}
+    assert not any(key.startswith(("conv_stem", "bn1", "blocks.0")) for key in changed)
+    assert {"blocks.1.0.conv_pw.weight", "blocks.1.0.bn1.running_mean"} <= changed

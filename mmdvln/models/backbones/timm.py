@@ -22,6 +22,7 @@ class TimmBackbone(BaseBackbone):
         model_name: As ``timm.list_models()`` gives it.
         pretrained: Start training from its published weights. Testing and export download nothing.
         out_indices: The stages to return.
+        frozen: Modules that keep their weights and batch statistics, by timm's names for them.
         **options: For ``timm.create_model``, such as ``in_chans`` or a transformer's ``img_size``.
     """
 
@@ -31,6 +32,7 @@ class TimmBackbone(BaseBackbone):
         pretrained: bool = False,
         out_indices: Sequence[int] = (-3, -2, -1),
         init_cfg: OptMultiConfig = None,
+        frozen: Sequence[str] = (),
         **options: Any,
     ) -> None:
         require("timm", "TimmBackbone", "timm")
@@ -43,6 +45,13 @@ class TimmBackbone(BaseBackbone):
         self._create = partial(timm.create_model, model_name, **options)
         self.pretrained = pretrained
         self.model = self._create()
+        self._frozen = [self.model.get_submodule(name).requires_grad_(False) for name in frozen]
+
+    def train(self, mode: bool = True) -> TimmBackbone:
+        super().train(mode)
+        for module in self._frozen:
+            module.eval()
+        return self
 
     def init_weights(self) -> None:
         super().init_weights()
