@@ -6,7 +6,9 @@ model = dict(
         type="TimmBackbone",
         model_name="mobilenetv2_100.ra_in1k",
         pretrained=True,
-        frozen=["conv_stem", "bn1", "blocks.0", "blocks.1"],  # up to stride 4
+        # The layers that read the largest maps. Training them makes a step 70% longer on a CPU.
+        frozen=["conv_stem", "bn1", "blocks.0", "blocks.1", "blocks.2.0"],
     ),
     neck=dict(type="MergeNeck", channels=96, blocks=1),
 )
+train_cfg = dict(max_iters=10000)
