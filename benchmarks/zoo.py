@@ -53,8 +53,10 @@ def network_size(config: Config) -> dict[str, int]:
     crop = torch.zeros(1, len(config.model.data_preprocessor.mean), height, width)
     with FlopCounterMode(display=False) as counter:
         model.requires_grad_(False)(crop, None)
+    # With one of our own heads, that call has taken the mirrored pass too.
+    passes = 2 if model.test_cfg.get("flip_test") and not getattr(model, "own_head", False) else 1
     parameters = sum(weights.numel() for weights in model.parameters())
-    return {"Parameters": parameters, "FLOPs": counter.get_total_flops() // 2}
+    return {"Parameters": parameters, "FLOPs": passes * counter.get_total_flops() // 2}
 
 
 def speed(model: Path) -> dict[str, float]:
