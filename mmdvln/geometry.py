@@ -71,6 +71,14 @@ class Placement(NamedTuple):
         half = self.side / 2
         return self.x - half, self.y - half, self.x + half, self.y + half
 
+    def moved(self, matrix: np.ndarray) -> Placement:
+        """Where a 2x3 similarity, which may mirror, takes the square."""
+        (a, b, x), (c, d, y) = matrix.tolist()
+        cos, sin = math.cos(math.radians(self.roll)), math.sin(math.radians(self.roll))
+        roll = math.degrees(math.atan2(a * sin - b * cos, d * cos - c * sin))
+        side = self.side * math.hypot(a, c)
+        return Placement(a * self.x + b * self.y + x, c * self.x + d * self.y + y, side, roll)
+
     def near(self, other: Placement, share: float, degrees: float = 180.0) -> bool:
         """Whether centres and sides differ by under a share of the side, and rolls by degrees."""
         return (

@@ -3,7 +3,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mmdvln.geometry import crop, crop_matrix, invert, mirror_box, mirror_points, transform
+from mmdvln.geometry import (
+    Placement,
+    crop,
+    crop_matrix,
+    invert,
+    mirror_box,
+    mirror_points,
+    transform,
+)
 from tests.datasets.spots import find_spot, spot
 from tests.strategies import angles, boxes, markups, seeded, shapes, sizes
 
@@ -81,3 +89,11 @@ def test_mirroring_the_image_mirrors_the_crop(box, size, angle, width, markup, d
     wanted = mirror_points(in_crop(points, box, angle), size, markup.flip)
     found = in_crop(mirrored, mirror_box(box, width), -angle)
     np.testing.assert_allclose(found, wanted, 1e-6, 1e-3)
+
+
+@pytest.mark.parametrize("mirror", [False, True])
+def test_a_placement_moves_into_the_middle_of_its_own_crop_and_stands_upright(mirror):
+    place = Placement(40, 70, 30, 125)
+    to_crop = invert(crop_matrix(place.box, 61, 2, place.roll, mirror))
+    np.testing.assert_allclose(place.moved(to_crop), (30, 30, 30.5, 0), atol=1e-9)
+    assert place._replace(roll=135).moved(to_crop).roll == pytest.approx(-10 if mirror else 10)

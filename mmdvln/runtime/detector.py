@@ -7,32 +7,23 @@ import os
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-import cv2
 import numpy as np
 
 from mmdvln import geometry
 from mmdvln.geometry import Placement
 from mmdvln.runtime import forking
 from mmdvln.runtime.fitted import fitted
+from mmdvln.runtime.pyramid import TILE, Detection, resized, scan
 from mmdvln.runtime.yunet import LOWEST_SCORE, YuNet, open_yunet
 
 SMALLEST_MIN_FACE = 10
 _FACE = 26  # The smallest landmark box that YuNet finds reliably, in the pixels it is shown.
 _TINY = 20  # With faces under this size in view, smaller ones may have gone unseen.
 _GLANCE = 160  # The longer side of the smallest view; YuNet pads to a multiple of 32.
-_TILE, _OVERLAP = 640, 160  # A face too large for the overlap is found on the next level.
-_LEVEL_STEP = 4
 _SIDEWAYS_SCORE = 0.8  # A second look is a second chance of a false face, so it asks for more.
 _HINT = 0.5  # A place with this share of the threshold is worth a look from close by.
-
-
-class Detection(NamedTuple):
-    """The detector's score, and its estimate of the landmark box."""
-
-    score: float
-    placement: Placement
 
 
 class Detector:
@@ -93,8 +84,8 @@ class Detector:
         longer = max(image.shape[:2])
         # A photo of a tile or less may be a live frame, so it is shrunk a little more.
         glance, close = (
-            min(max(share, _GLANCE / longer), _TILE / longer, _FACE / SMALLEST_MIN_FACE)
-            for share in (1 / 4, 0.4 if longer <= _TILE else 1 / 2)
+            min(max(share, _GLANCE / longer), TILE / longer, _FACE / SMALLEST_MIN_FACE)
+            for share in (1 / 4, 0.4 if longer <= TILE else 1 / 2)
         )
         if self.min_face is not None:
             yield self._sift(image, self._scan(image, _FACE / self.min_face))
@@ -109,9 +100,7 @@ class Detector:
             found = self._sift(image, self._scan(image, close))
             if found and found[-1].placement.side * close < _TINY:
                 found = self._closer(image, found, 2 * close)
-            elif (
-                len(found) > 1 and longer > _TILE
-            ):  # In a group, some faces are always turned away.
+            elif len(found) > 1 and longer > TILE:  # In a group, some faces are always turned away.
                 found = self._closer(image, found, 1.5 * close)
             yield found
             if close != glance:  # A close-up shows best from afar.
@@ -147,26 +136,15 @@ class Detector:
         return sorted(kept, key=lambda face: -face.placement.side)
 
     def _scan(self, image: np.ndarray, scale: float) -> Iterator[Detection]:
-        height, width = image.shape[:2]
-        while True:
-            tile, overlap = round(_TILE / scale), round(_OVERLAP / scale)
-            for top, bottom in _spans(height, tile, overlap):
-                for left, right in _spans(width, tile, overlap):
-                    view, step = _resized(image[top:bottom, left:right], scale)
-                    seams = left > 0, top > 0, right < width, bottom < height
-                    for row in self.yunet(view):
-                        if row[0] >= _HINT * self.threshold and not _cut(row, view, seams):
-                            x, y, side, _ = _place(row)
-                            x, y = (x + 0.5) * step[0] - 0.5, (y + 0.5) * step[1] - 0.5
-                            place = Placement(left + x, top + y, side / scale)
-                            yield Detection(float(row[0]), place)
-            if max(height, width) * scale <= _TILE / 2:
-                return
-            scale /= _LEVEL_STEP
+        def hints(view: np.ndarray) -> list[Detection]:
+            rows = (row for row in self.yunet(view) if row[0] >= _HINT * self.threshold)
+            return [Detection(float(row[0]), _place(row)) for row in rows]
+
+        return scan(hints, image, scale)
 
     def _scan_sideways(self, image: np.ndarray) -> Iterator[Detection]:
         scale = _GLANCE / max(image.shape[:2])
-        view, step = _resized(image, scale)
+        view, step = resized(image, scale)
         height, width = view.shape[:2]
         for turns in (1, -1):  # Anticlockwise brings up a face that is rolled clockwise.
             for row in self.yunet(np.ascontiguousarray(np.rot90(view, turns))):
@@ -195,34 +173,3 @@ def _place(row: np.ndarray) -> Placement:
     dx, dy, side = (box_features(row) @ fitted("detector_box")).tolist()
     x, y = float(row[1] + row[3] / 2 - 0.5), float(row[2] + row[4] / 2 - 0.5)
     return Placement(x + dx, y + dy, max(side, 1.0))
-
-
-def _cut(row: np.ndarray, tile: np.ndarray, seams: tuple[bool, ...]) -> bool:
-    """Whether a box reaches a left, top, right or bottom edge past which the image goes on."""
-    x, y, width, height = row[1:5].tolist()
-    gaps = x, y, tile.shape[1] - x - width, tile.shape[0] - y - height
-    return any(seam and gap < 1 for seam, gap in zip(seams, gaps, strict=True))
-
-
-def _spans(length: int, tile: int, overlap: int) -> list[tuple[int, int]]:
-    """The fewest equal spans of at most ``tile`` that cover a length and overlap."""
-    if length <= tile:
-        return [(0, length)]
-    count = math.ceil((length - overlap) / (tile - overlap))
-    stride = (length - overlap) / count
-    return [(round(i * stride), round((i + 1) * stride) + overlap) for i in range(count)]
-
-
-def _resized(image: np.ndarray, scale: float) -> tuple[np.ndarray, tuple[float, float]]:
-    """The image at a scale, and how many of its pixels each new one spans across and down."""
-    height, width = image.shape[:2]
-    size = max(round(width * scale), 1), max(round(height * scale), 1)
-    step = [width / size[0], height / size[1]]
-    # Halving is many times faster than averaging by another factor. It drops an odd last pixel.
-    while image.shape[1] >= 2 * size[0] and image.shape[0] >= 2 * size[1]:
-        rows, columns = image.shape[0] // 2, image.shape[1] // 2
-        step[0] *= 2 * columns / image.shape[1]
-        step[1] *= 2 * rows / image.shape[0]
-        even = image[: 2 * rows, : 2 * columns]
-        image = cv2.resize(even, (columns, rows), interpolation=cv2.INTER_AREA)
-    return cv2.resize(image, size, interpolation=cv2.INTER_LINEAR), (step[0], step[1])
