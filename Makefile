@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 SHIPPED := configs/dvln/shipped
-# Where `make fast`, `make accurate` and `make open` leave their files.
+# Where `make fast`, `make accurate`, `make open` and `make detector` leave their files.
 OUT ?= work_dirs/shipped
 # How many photos are labelled at once.
 JOBS ?= 2
@@ -9,7 +9,7 @@ JOBS ?= 2
 LABELS := work_dirs/accurate_da/labels/merl_profiles.npz
 MORE_LABELS := work_dirs/accurate_taught/labels/closed_eyes.npz
 
-.PHONY: install test test-slow test-all test-gpu lint demo fast accurate teacher open
+.PHONY: install test test-slow test-all test-gpu lint demo fast accurate teacher open detector
 
 install: .venv/installed
 
@@ -85,3 +85,21 @@ $(MORE_LABELS): $(LABELS) data/fairface/train.jsonl data/closed_eyes/train.jsonl
 	$(BIN)/python tools/train.py $(SHIPPED)/accurate_taught.py --resume
 	$(BIN)/python tools/teach.py $(SHIPPED)/accurate_taught.py --views 4 \
 		--student $(SHIPPED)/fast_distilled.py
+
+LABEL_PHOTOS = $(BIN)/python tools/label_photos.py --jobs $(JOBS) -o $@
+
+data/open_images/faces.csv: | install
+	$(LABEL_PHOTOS) data/open_images
+
+data/fairface/faces.csv: | install
+	$(LABEL_PHOTOS) data/fairface/train --portraits
+
+# The places that the first stage takes for faces.
+work_dirs/detector_first/mined.csv: data/open_images/faces.csv data/fairface/faces.csv
+	$(BIN)/python tools/train.py $(SHIPPED)/detector_first.py --resume
+	$(BIN)/python tools/export_detector.py $(SHIPPED)/detector_first.py -o $(@D)/first.onnx
+	$(LABEL_PHOTOS) data/open_images --mine $(@D)/first.onnx
+
+detector: work_dirs/detector_first/mined.csv
+	$(BIN)/python tools/train.py $(SHIPPED)/detector.py --resume
+	$(BIN)/python tools/export_detector.py $(SHIPPED)/detector.py -o $(OUT)/detector.onnx

@@ -15,7 +15,7 @@ from tests.host.stock import HOST_TOOLS
 from tests.running import CONFIGS, quick, run_script
 
 ALL = sorted(str(path.relative_to(CONFIGS).with_suffix("")) for path in CONFIGS.rglob("*.py"))
-DA_NETS = [name for name in ALL if not name.startswith("rtmpose")]
+DA_NETS = [name for name in ALL if not name.startswith(("rtmpose", "shipped/detector"))]
 LEARNING = dict(
     train_cfg__max_iters=150, codec__input_size=(32, 32), train_dataloader__batch_size=16
 )

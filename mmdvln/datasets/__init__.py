@@ -3,6 +3,7 @@
 from mmdvln.datasets.face_dataset import FaceDataset
 from mmdvln.datasets.mixed_dataset import MixedDataset
 from mmdvln.datasets.multi_markup_dataset import MultiMarkupDataset
+from mmdvln.datasets.scenes.scene_dataset import SceneDataset
 from mmdvln.datasets.targets import collate_faces
 from mmdvln.datasets.transforms import (
     CloseEyes,
@@ -33,6 +34,7 @@ __all__ = [
     "PackFace",
     "RandomCropFace",
     "RandomMirror",
+    "SceneDataset",
     "SurroundFace",
     "TurnHead",
     "collate_faces",

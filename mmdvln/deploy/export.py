@@ -133,7 +133,9 @@ def export(
 
         if int8:
             before = mean_errors(result, labelled)
-            graph.save(quantize(traced, _batches(config, model, info), folder), info, result)
+            rows = np.zeros(1, np.int64)
+            feeds = ({"input": batch, "rows": rows} for batch in _batches(config, model, info))
+            graph.save(quantize(traced, feeds, folder), info, result)
             after = mean_errors(result, labelled)
             report.errors = {markup: (before[markup], after[markup]) for markup in before}
         if weights_out is not None:

@@ -24,30 +24,37 @@ _TRUNK = re.compile(
 _POSITIONS = re.compile(r"/position_pooling(_\d+)?/[^/]+$")
 _OPERATORS = ["Conv", "Gemm", "MatMul", "Add", "Relu", "Clip", "MaxPool", "Resize"]
 
+Feed = dict[str, np.ndarray]
 
-class _Batches(quantization.CalibrationDataReader):
-    def __init__(self, batches: Iterable[np.ndarray]) -> None:
-        self._batches = iter(batches)
 
-    def get_next(self) -> dict[str, np.ndarray] | None:
-        batch = next(self._batches, None)
-        return None if batch is None else {"input": batch, "rows": np.zeros(1, np.int64)}
+class _Feeds(quantization.CalibrationDataReader):
+    def __init__(self, feeds: Iterable[Feed]) -> None:
+        self._feeds = iter(feeds)
+
+    def get_next(self) -> Feed | None:
+        return next(self._feeds, None)
 
 
 def quantize(
-    graph: onnx.ModelProto, batches: Iterable[np.ndarray], folder: Path
+    graph: onnx.ModelProto,
+    feeds: Iterable[Feed],
+    folder: Path,
+    fixed: dict[str, list[Feed]] | None = None,
 ) -> onnx.ModelProto:
-    """Quantize the backbones, the neck and the heads' hidden layers, from normalised crops.
+    """Quantize the backbones, the neck and the heads' hidden layers, from some of a graph's inputs.
 
     Weights get 7 bits. Without VNNI, x86 adds two 8-bit products in a 16-bit sum that saturates,
     and 2 x 255 x 64 is the most that fits.
+
+    Args:
+        fixed: The ``scale`` and ``zero_point`` of tensors that are not to be calibrated.
     """
     onnx.save(graph, folder / "plain.onnx")
     names = [node.name for node in graph.graph.node]
     quantization.quantize_static(
         folder / "plain.onnx",
         folder / "quantized.onnx",
-        _Batches(batches),
+        _Feeds(feeds),
         quant_format=quantization.QuantFormat.QDQ,
         op_types_to_quantize=_OPERATORS,
         nodes_to_exclude=[x for x in names if _POSITIONS.search(x) or not _TRUNK.search(x)],
@@ -55,7 +62,7 @@ def quantize(
         reduce_range=True,
         activation_type=quantization.QuantType.QUInt8,
         weight_type=quantization.QuantType.QInt8,
-        extra_options={"CalibMovingAverage": True},
+        extra_options={"CalibMovingAverage": True, "TensorQuantOverrides": fixed or {}},
     )
     return onnx.load(folder / "quantized.onnx")
 

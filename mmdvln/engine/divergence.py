@@ -31,6 +31,8 @@ def check_loss(loss: torch.Tensor, batch: dict[str, Any], iteration: int) -> Non
 
 def _suspects(batch: dict[str, Any]) -> tuple[list[str], list[str]]:
     """The images of the samples that are plainly wrong, and those of all the samples."""
+    if "data_samples" not in batch:  # A detector's scenes are composed, and have no names.
+        return [], []
     targets = Targets.gather(batch["data_samples"])
     wrong = ~(targets.labels.abs() < _FAR).flatten(1).all(1).cpu()
     wrong |= torch.tensor([not image.isfinite().all() for image in batch["inputs"]])

@@ -1,0 +1,196 @@
+"""Random scenes, in which faces come at any size, roll and degree of cover."""
+
+from __future__ import annotations
+
+import math
+import random
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import cv2
+import torch
+from mmengine.dataset import Compose
+from mmpose.registry import DATASETS
+from torch.utils.data import Dataset
+
+from mmdvln.datasets.draw import draw_info
+from mmdvln.datasets.scenes.disguises import wear_glasses, wear_hat, wear_mask
+from mmdvln.datasets.scenes.photos import Photo, Verdict, draw_photos, read_photos
+from mmdvln.datasets.scenes.scene import Oval, Scene
+from mmdvln.datasets.transforms.randomness import sample_rng
+from mmdvln.files.reading import DataError
+from mmdvln.geometry import Placement
+
+_Piece = tuple[Photo, Placement]
+_MOST_ZOOM = 2.5  # Beyond this a face is only a blur.
+_SMALLEST_PIECE = 10
+
+
+@DATASETS.register_module()
+class SceneDataset(Dataset):
+    """Scenes for a ``FaceDetector``. Each is a function of its seed, or else of its index.
+
+    A scene is a photo, seen around a face, a false face or anywhere, with faces pasted on it.
+    Pieces without a face are pasted in the same way, so that a seam says nothing.
+
+    Args:
+        photos: Whole photos, as the arguments of ``read_photos``.
+        portraits: The same for tight crops, whose faces are only pasted.
+        split: ``train`` or ``val``.
+        length: How many scenes it counts as holding.
+        size: A scene's side.
+        faces: The range of a face's side. A few are larger, so that their parts are negatives.
+        drawn: How many drawn faces join the portraits.
+        pipeline: Transforms of ``img`` that move nothing.
+    """
+
+    metainfo: Mapping[str, Any] = {"dataset_name": "scenes"}
+
+    def __init__(
+        self,
+        photos: Mapping[str, Any],
+        portraits: Mapping[str, Any],
+        split: str,
+        length: int,
+        size: int = 128,
+        faces: tuple[float, float] = (9, 104),
+        drawn: int = 0,
+        pipeline: Sequence[Any] = (),
+    ) -> None:
+        self.length, self.size, self.sides = length, size, faces
+        self.pipeline = Compose(pipeline)
+        self._photos = read_photos(split=split, **photos)
+        crops = read_photos(split=split, **portraits) + draw_photos(drawn, seed=split == "val")
+        self._faces = _pieces(self._photos, Verdict.ROUGH, Verdict.FITTED)
+        self._false = _pieces(self._photos, Verdict.FALSE)
+        self._portraits = _pieces(crops, Verdict.ROUGH, Verdict.FITTED)
+        for found, source in ((self._faces, photos), (self._portraits, portraits)):
+            if not found:
+                raise DataError(f"{source['data_root']}: its {split} photos have no labelled face")
+
+    def __len__(self) -> int:
+        return self.length
+
+    def __getitem__(self, index: int) -> dict[str, torch.Tensor]:
+        """``inputs`` (H, W, 3), and ``faces`` (N, 5): each one's placement and verdict."""
+        results = draw_info(index) or {"seed": (index,)}
+        rng = sample_rng(results)
+        scene = self._compose(rng)
+        labels = scene.labels()
+        for place, _ in labels:  # False faces too, or a mask alone would be a face.
+            if scene.holds(place) and rng.random() < 0.25:
+                wear = rng.choice((wear_mask, wear_mask, wear_glasses, wear_hat))
+                wear(scene.image, place, rng)
+        image = self.pipeline({**results, "img": scene.image})["img"]
+        image = cv2.cvtColor(image, cv2.COLOR_BGR2RGB) if rng.random() < 0.5 else image
+        faces = [(*place, verdict) for place, verdict in labels if verdict != Verdict.FALSE]
+        return {"inputs": torch.from_numpy(image), "faces": torch.tensor(faces).reshape(-1, 5)}
+
+    def _compose(self, rng: random.Random) -> Scene:
+        level = rng.choice((0, 0, 0, 255, rng.randrange(256)))
+        scene = Scene(self.size, (level,) * 3)
+        if rng.random() < 0.1:
+            self._close_up(scene, rng)
+            return scene
+        photo, place = piece = self._subject(rng)
+        target = self._target(rng, place, upright=False)
+        if rng.random() < 0.04:
+            target = target._replace(side=min(rng.uniform(1, 3) * self.size, 8 * place.side))
+        if min(photo.image.shape[:2]) * target.side / place.side < self.size:
+            backdrop = self._anywhere(rng)
+            whole = Placement(self.size / 2, self.size / 2, rng.uniform(1, 2) * self.size / 4)
+            _lay(scene, backdrop, whole, rng)
+        _lay(scene, piece, target, rng)
+
+        for face, verdict in scene.labels():  # A portrait gains hair, shoulders and a setting.
+            if verdict == Verdict.FITTED and rng.random() < 0.3:
+                _lay(scene, rng.choice(self._portraits), face, rng, _oval(rng, 0.5, 0.7))
+        pasted = [rng.choice(self._portraits) for _ in range(rng.choice((0, 1, 1, 2, 2, 3)))]
+        pasted += [self._subject(rng) for _ in range(rng.choice((0, 1, 1, 2, 3)))]
+        targets = [self._target(rng, place, upright=True) for _, place in pasted]
+        for target, piece in sorted(zip(targets, pasted, strict=True), key=lambda p: -p[0].side):
+            _lay(scene, piece, target, rng, _oval(rng, 0.55, 1.3))
+        for face, _ in scene.labels():
+            if rng.random() < 0.15:
+                self._cover(scene, face, rng)
+        if rng.random() < 0.15:
+            self._cut(scene, rng)
+        return scene
+
+    def _close_up(self, scene: Scene, rng: random.Random) -> None:
+        """A small image that one subject fills, padded as the runtime pads it."""
+        piece = rng.choice(self._portraits) if rng.random() < 0.5 else self._subject(rng)
+        side = min(_log_uniform(rng, 16, self.sides[1]), _MOST_ZOOM * piece[1].side)
+        width, height = (min(round(side * rng.uniform(0.65, 1.5)), self.size) for _ in range(2))
+        x, y = (length * rng.gauss(0.5, 0.08) for length in (width, height))
+        if rng.random() < 0.5:  # There the network's own padding is at the right and below.
+            left, top = self.size - width, self.size - height
+            bars = (0, 0, left, self.size), (0, 0, self.size, top)
+        else:
+            left = top = 0
+            bars = (width, 0, self.size, self.size), (0, height, self.size, self.size)
+        _lay(scene, piece, Placement(left + x, top + y, side, _roll(rng, 14)), rng)
+        for bar in bars:
+            scene.blank(*bar)
+
+    def _cover(self, scene: Scene, face: Placement, rng: random.Random) -> None:
+        """Put something in front of a part of a face."""
+        x, y = (at + face.side * rng.uniform(-0.5, 0.5) for at in face[:2])
+        oval = Oval(rng.uniform(0.1, 0.3), rng.uniform(0.2, 0.6), rng.uniform(0, 0.04))
+        _lay(scene, self._anywhere(rng), Placement(x, y, face.side, rng.uniform(0, 360)), rng, oval)
+
+    def _cut(self, scene: Scene, rng: random.Random) -> None:
+        """End the picture early on one side."""
+        depth, size = rng.randrange(self.size // 3), self.size
+        bars = [(0, 0, depth, size), (size - depth, 0, size, size)]
+        bars += [(0, 0, size, depth), (0, size - depth, size, size)]
+        scene.blank(*rng.choice(bars))
+
+    def _subject(self, rng: random.Random) -> _Piece:
+        """A face in its photo, a false face, or any place."""
+        (pieces,) = rng.choices((self._faces, self._false, []), (0.4, 0.3, 0.3))
+        return rng.choice(pieces) if pieces else self._anywhere(rng)
+
+    def _anywhere(self, rng: random.Random) -> _Piece:
+        photo = rng.choice(self._photos)
+        height, width = photo.image.shape[:2]
+        x, y = (length * rng.uniform(0.15, 0.85) for length in (width, height))
+        return photo, Placement(x, y, min(height, width) * _log_uniform(rng, 0.05, 0.4))
+
+    def _target(self, rng: random.Random, source: Placement, upright: bool) -> Placement:
+        """Where a place goes. It may lie half outside the scene."""
+        least, most = self.sides
+        side = _log_uniform(rng, least, min(most, _MOST_ZOOM * source.side))
+        margin = side * (0.4 if rng.random() < 0.65 else -0.1)
+        x, y = (rng.uniform(margin, self.size - margin) for _ in range(2))
+        return Placement(x, y, side, _roll(rng, 14) if upright else source.roll + _roll(rng, 6))
+
+
+def _pieces(photos: Sequence[Photo], *verdicts: Verdict) -> list[_Piece]:
+    return [
+        (photo, place)
+        for photo in photos
+        for place, verdict in photo.labels
+        if verdict in verdicts and place.side >= _SMALLEST_PIECE
+    ]
+
+
+def _lay(
+    scene: Scene, piece: _Piece, target: Placement, rng: random.Random, oval: Oval | None = None
+) -> None:
+    scene.lay(*piece, target, rng.random() < 0.5, oval)
+
+
+def _oval(rng: random.Random, least: float, most: float) -> Oval:
+    across = rng.uniform(least, most)
+    return Oval(across, across * rng.uniform(1, 1.3), rng.uniform(0, 0.12))
+
+
+def _roll(rng: random.Random, usual: float) -> float:
+    """Mostly near 0, and one time in ten anything."""
+    (spread,) = rng.choices((usual, 45, 360), (0.75, 0.15, 0.1))
+    return rng.gauss(0, spread)
+
+
+def _log_uniform(rng: random.Random, least: float, most: float) -> float:
+    return math.exp(rng.uniform(math.log(least), math.log(most)))

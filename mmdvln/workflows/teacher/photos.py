@@ -1,0 +1,137 @@
+"""Model-label the faces of whole photos, for a detector to learn from.
+
+Any network proposes places, from several views. YuNet then scores each from close by, and `open`
+gives its placement. Places that score low are kept too: they are the hard negatives.
+"""
+
+from __future__ import annotations
+
+import csv
+import io
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from mmdvln import geometry
+from mmdvln.files.reading import DataError, read_text
+from mmdvln.files.writing import write_whole
+from mmdvln.geometry import Placement
+from mmdvln.runtime.detector import same_face
+from mmdvln.runtime.locator import Locator
+from mmdvln.runtime.pyramid import Detection, Network, scan
+from mmdvln.runtime.yunet import YuNet
+
+# Of a photo: the view's longer side, its roll, and whether it is mirrored.
+_PHOTO_VIEWS = ((640, 0, False), (352, 0, True), (224, 90, False), (224, -90, False))
+# Of a candidate: the view's side, that over the face's, and whether it is mirrored.
+_CLOSE_VIEWS = ((64, 1.7, False), (64, 2.6, True), (96, 1.8, True))
+_PROPOSED = 0.3  # The lowest score that is worth a closer look.
+_PORTRAIT = 0.65  # The side of a portrait's face, over the portrait's.
+_FITTED = 0.5  # With less confidence, the landmark network may not be on the face.
+
+
+class Candidate(NamedTuple):
+    """A place that may hold a face.
+
+    Attributes:
+        score: YuNet's mean from close by.
+        fit: The landmark network's confidence, or 0 where the placement is only the proposal.
+    """
+
+    placement: Placement
+    score: float
+    fit: float
+
+
+@dataclass(frozen=True)
+class PhotoLabeller:
+    """Finds the candidates of BGR photos.
+
+    Attributes:
+        proposer: The detector whose mistakes are to be mined; by default YuNet.
+    """
+
+    yunet: YuNet
+    locator: Locator
+    proposer: Network | None = None
+
+    def __call__(self, image: np.ndarray) -> list[Candidate]:
+        seen: list[Placement] = []
+        found: list[Candidate] = []
+        for score, start in sorted(self._propose(image), reverse=True):
+            if score >= _PROPOSED and not any(same_face(start, other) for other in seen):
+                candidate = self._judge(image, start)
+                if not any(same_face(candidate.placement, other.placement) for other in found):
+                    found.append(candidate)
+                seen += [start, candidate.placement]
+        return found
+
+    def portrait(self, image: np.ndarray) -> list[Candidate]:
+        """The face in the middle of an aligned portrait."""
+        height, width = image.shape[:2]
+        return [self._judge(image, Placement(width / 2, height / 2, _PORTRAIT * width))]
+
+    def _propose(self, image: np.ndarray) -> Iterator[Detection]:
+        height, width = image.shape[:2]
+        middle = Placement((width - 1) / 2, (height - 1) / 2, max(height, width))
+        for longer, roll, mirror in _PHOTO_VIEWS:
+            sides = (height, width) if roll else (width, height)
+            size = [max(round(side * min(longer / middle.side, 2)), 1) for side in sides]
+            box = middle._replace(side=min(sides)).box
+            matrix = geometry.crop_matrix(box, size, 1, roll, mirror)
+            view = geometry.crop(image, matrix, size)
+            for score, place in scan(self.proposer or self._ask_yunet, view, 1):
+                yield Detection(score, place.moved(matrix))
+
+    def _judge(self, image: np.ndarray, start: Placement) -> Candidate:
+        (estimate,) = self.locator.settle([image], [start], passes=2)
+        query = self.locator.query
+        place, fit = query.placement(estimate.points), query.confidence(estimate)
+        if fit < _FITTED or not same_face(place, start):
+            place, fit = start, 0.0
+        scores = []
+        for size, padding, mirror in _CLOSE_VIEWS:
+            matrix = geometry.crop_matrix(place.box, size, padding, place.roll, mirror)
+            found = self._ask_yunet(geometry.crop(image, matrix, size))
+            here = (score for score, other in found if same_face(other.moved(matrix), place))
+            scores.append(max(here, default=0.0))
+        return Candidate(place, float(np.mean(scores)), fit)
+
+    def _ask_yunet(self, view: np.ndarray) -> Iterator[Detection]:
+        """Its box includes the forehead. The runtime's closer fit came from research faces."""
+        for score, x, y, width, height in self.yunet(view)[:, :5].tolist():
+            yield Detection(score, Placement(x + width / 2, y + 0.6 * height, max(0.8 * height, 1)))
+
+
+def write_candidates(path: Path, photos: Mapping[str, Iterable[Candidate]]) -> None:
+    """Write a CSV file with a row for each candidate of each named photo."""
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(["file", *Placement._fields, "score", "fit"])
+    for name, candidates in photos.items():
+        for place, *scores in candidates:
+            writer.writerow([name, *(f"{value:.3f}" for value in (*place, *scores))])
+    write_whole(path, text.getvalue().encode())
+
+
+def read_candidates(paths: Iterable[Path]) -> dict[str, list[Candidate]]:
+    """Each photo's candidates. Of those on one place, the best scored stands for all."""
+    photos: dict[str, list[Candidate]] = defaultdict(list)
+    for path in paths:
+        try:
+            for row in csv.DictReader(io.StringIO(read_text(path))):
+                place = Placement(*(float(row[key]) for key in Placement._fields))
+                photos[row["file"]].append(Candidate(place, float(row["score"]), float(row["fit"])))
+        except (KeyError, TypeError, ValueError) as error:
+            raise DataError(f"{path}: not from tools/label_photos.py ({error!r})") from error
+    for name, candidates in photos.items():
+        kept: list[Candidate] = []
+        for one in sorted(candidates, key=lambda one: -one.score):
+            if not any(same_face(one.placement, other.placement) for other in kept):
+                kept.append(one)
+        photos[name] = kept
+    return dict(photos)
