@@ -35,7 +35,7 @@ class Eyes(NamedTuple):
 
     @property
     def mean(self) -> float:
-        return float(np.dot(self.opening, self.weights))
+        return self.opening.left * self.weights[0] + self.opening.right * self.weights[1]
 
     @property
     def widest(self) -> float:

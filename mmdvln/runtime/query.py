@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from functools import cached_property
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -36,6 +37,11 @@ class Estimate(NamedTuple):
     mirror: float | None
     depth: np.ndarray | None = None
     quality: float | None = None
+
+    def copy(self) -> Estimate:
+        """The same, with arrays of its own."""
+        depth = None if self.depth is None else self.depth.copy()
+        return Estimate(self.points.copy(), self.scores.copy(), self.mirror, depth, self.quality)
 
 
 class Query:
@@ -80,6 +86,7 @@ class Query:
         if info.pose_fit == "mesh" and (found := [m for m in both_sides if m.name == "mesh478"]):
             self._rigid = self._include(info, found[0], mesh.rigid_points())
         self.rows = np.array(self._rows, np.int64)
+        self._scored = np.array(self._anchors or range(self.count))
 
         outlines = self.count >= OUTLINE_POINTS and not self.markup.profile
         guided = self.markup.name in (*info.derived, *info.guide_fits)
@@ -102,11 +109,11 @@ class Query:
         """The upright square that is tight around a face's (R, 2) points."""
         angle = 0.0
         if self.guided:
-            x, y = self._roll_weights @ points
+            x, y = (self._roll_weights @ points).tolist()
             turn = x + 1j * y
             angle = math.atan2(turn.imag, turn.real)
         cos, sin = math.cos(angle), math.sin(angle)
-        box = tight_box(points[self._outline] @ ((cos, -sin), (sin, cos)))
+        box = tight_box(points.take(self._outline, 0) @ np.array([(cos, -sin), (sin, cos)]))
         u, v, side, _ = self.cropper.place(self.untight(box))
         return Placement(cos * u - sin * v, sin * u + cos * v, max(side, 1.0), math.degrees(angle))
 
@@ -166,8 +173,8 @@ class Query:
 
     def _better_half(self, fit: Estimate) -> float:
         """The mean of the better half of the scores, as a profile hides half."""
-        own = np.sort(fit.scores[self._anchors or slice(self.count)])
-        return min(max(float(own[len(own) // 2 :].mean()), 0.0), 1.0)  # A heatmap's can pass 1.
+        own = sorted(fit.scores.take(self._scored).tolist())
+        return min(max(fmean(own[len(own) // 2 :]), 0.0), 1.0)  # A heatmap's can pass 1.
 
     def _scored_quality(self, fit: Estimate) -> float:
         """That mean, raised for a turned head. It is never lower, and needs the pose."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import math
 import os
 from dataclasses import dataclass, field
@@ -346,7 +345,7 @@ class Tracker:
         return self._frame - track.last_seen <= memory + 1
 
     def _face(self, track: _Track) -> Face:
-        fit = copy.deepcopy(track.estimate)  # The caller may change a face's arrays.
+        fit = track.estimate.copy()  # The caller may change a face's arrays.
         eyes = {"blinks": track.blinks.count, "eyes_closed": track.blinks.closed}
         eyes = eyes if self._query.outlines.eyes else {}
         return Face.of(self._query, fit, track.detector_score, id=track.id, **eyes)
