@@ -25,7 +25,7 @@ PHOTO = Photo(spot(chin(FACE), (160, 200), 2), [Label(FACE, Verdict.FITTED)])
 def test_a_face_and_its_label_land_on_the_target(mirror, oval):
     scene, target = Scene(128, (0, 0, 0)), Placement(50.3, 70.6, 55, -100)
     scene.lay(PHOTO, FACE, target, mirror, oval)
-    ((place, verdict),) = scene.labels()
+    ((place, verdict, _),) = scene.labels()
     assert verdict == Verdict.FITTED
     np.testing.assert_allclose(place, target, atol=1e-6)
     np.testing.assert_allclose(find_spot(scene.image), chin(target), atol=0.1)
@@ -44,14 +44,14 @@ def test_a_label_weakens_as_its_face_is_covered(side, hidden_from, verdicts):
     scene = Scene(128, (0, 0, 0))
     scene.lay(PHOTO, FACE, Placement(64, 64, side), False, None)
     scene.blank(hidden_from, 0, 128, 128)
-    assert [verdict for _, verdict in scene.labels()] == verdicts
+    assert [label.verdict for label in scene.labels()] == verdicts
 
 
 def test_a_face_that_is_pasted_over_another_replaces_its_label():
     scene, target = Scene(128, (0, 0, 0)), Placement(64, 64, 50)
     scene.lay(Photo(PHOTO.image, [Label(FACE, Verdict.ROUGH)]), FACE, target, False, None)
     scene.lay(PHOTO, FACE, target, False, Oval(0.5, 0.6, 0))
-    assert [verdict for _, verdict in scene.labels()] == [Verdict.FITTED]
+    assert [label.verdict for label in scene.labels()] == [Verdict.FITTED]
 
 
 def test_labels_shrink_with_their_photo_and_each_folder_has_its_limits(tmp_path):
@@ -63,8 +63,8 @@ def test_labels_shrink_with_their_photo_and_each_folder_has_its_limits(tmp_path)
     limits = {"": (0.25, 0.5), "dogs": (0.65, 0.8)}
     files = [tmp_path / "a.csv", tmp_path / "b.csv"]
     dogs, people = read_photos(tmp_path, files, 80, limits, "train", val_fraction=0)
-    assert [verdict for _, verdict in dogs.labels] == [Verdict.UNSURE, Verdict.FALSE]
-    assert [verdict for _, verdict in people.labels] == [Verdict.FITTED, Verdict.FALSE]
+    assert [label.verdict for label in dogs.labels] == [Verdict.UNSURE, Verdict.FALSE]
+    assert [label.verdict for label in people.labels] == [Verdict.FITTED, Verdict.FALSE]
     expected = (*find_spot(people.image), 16, 30)
     np.testing.assert_allclose(people.labels[0].place, expected, atol=0.05)
 

@@ -9,13 +9,15 @@ model = dict(
 
 # Both teachers take some animals for people, so their folders ask for more evidence.
 animals = dict.fromkeys(["dogs", "fish", "more_animals"], (0.65, 0.8))
+# Among people, a weak candidate is often a profile, and must not be learned as a false face.
+people = dict.fromkeys(["people", "more_people"], (0.14, 0.47))
 scenes = dict(
     type="SceneDataset",
     photos=dict(
         data_root="data/open_images",
         labels=["data/open_images/faces.csv"],
         longest=512,
-        evidence={"": (0.25, 0.5), **animals},
+        evidence={"": (0.3, 0.5), **people, **animals},
     ),
     portraits=dict(
         data_root="data/fairface/train",

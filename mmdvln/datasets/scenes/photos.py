@@ -7,6 +7,7 @@ from enum import IntEnum
 from pathlib import Path
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from mmdvln.datasets.synthetic_head import draw_face
@@ -15,10 +16,10 @@ from mmdvln.files.reading import DataError
 from mmdvln.geometry import Placement, tight_box
 from mmdvln.labels.splits import in_validation
 from mmdvln.media import IMAGE_SUFFIXES, read_image
-from mmdvln.runtime.pyramid import resized
 from mmdvln.workflows.teacher.photos import Candidate, read_candidates
 
 _FIT_WEIGHT = 0.3  # The landmark network's share of a candidate's evidence. The rest is YuNet's.
+_DETAILED = 40  # A place with a smaller side has less to teach.
 
 
 class Verdict(IntEnum):
@@ -31,10 +32,11 @@ class Verdict(IntEnum):
 
 
 class Label(NamedTuple):
-    """A place in a photo, and what it holds."""
+    """A place in a photo, what it holds, and how often it is worth drawing."""
 
     place: Placement
     verdict: Verdict
+    weight: float = 0.1
 
 
 class Photo(NamedTuple):
@@ -67,22 +69,26 @@ def read_photos(
         name = path.relative_to(root).as_posix()
         if in_validation(name, val_fraction, seed=0) == (split == "val"):
             image = read_image(path)
-            image, (across, down) = resized(image, min(longest / max(image.shape[:2]), 1))
-            matrix = np.array([[1, 0, (1 - across) / 2], [0, 1, (1 - down) / 2]])
-            matrix /= [[across], [down]]
+            scale = min(longest / max(image.shape[:2]), 1)
+            image = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+            matrix = np.array([[scale, 0, (scale - 1) / 2], [0, scale, (scale - 1) / 2]])
             limits = evidence.get(name.partition("/")[0], evidence[""])
-            found = candidates.get(name, ())
-            own = [Label(one.placement.moved(matrix), verdict_on(one, *limits)) for one in found]
+            own = [_label(one, matrix, *limits) for one in candidates.get(name, ())]
             photos.append(Photo(image, own))
     return photos
 
 
-def verdict_on(candidate: Candidate, unsure: float, face: float) -> Verdict:
-    """What a candidate is taken for, given the least evidence for an unsure face and for a face."""
+def _label(candidate: Candidate, matrix: np.ndarray, unsure: float, face: float) -> Label:
+    """Hard cases weigh most: the faces that fit worst, which are mostly turned, and near misses."""
+    place = candidate.placement.moved(matrix)
     evidence = (1 - _FIT_WEIGHT) * candidate.score + _FIT_WEIGHT * candidate.fit
+    detail = min(place.side / _DETAILED, 1)
     if evidence >= face:
-        return Verdict.FITTED if candidate.fit else Verdict.ROUGH
-    return Verdict.UNSURE if evidence >= unsure else Verdict.FALSE
+        verdict = Verdict.FITTED if candidate.fit else Verdict.ROUGH
+        return Label(place, verdict, detail * min(max(1 - candidate.fit, 0.05), 0.3))
+    return Label(
+        place, Verdict.UNSURE if evidence >= unsure else Verdict.FALSE, detail * (0.1 + evidence)
+    )
 
 
 def draw_photos(count: int, seed: int) -> list[Photo]:

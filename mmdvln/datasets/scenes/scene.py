@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -27,10 +28,14 @@ class Oval(NamedTuple):
 
 
 class Scene:
-    """A square BGR ``image`` that starts in one colour."""
+    """A square BGR ``image`` that starts in one colour.
 
-    def __init__(self, size: int, colour: Sequence[int]) -> None:
-        self.size, self._colour = size, tuple(colour)
+    Args:
+        streaked: Whether the first photo's edge repeats, as in the crops of a followed face.
+    """
+
+    def __init__(self, size: int, colour: Sequence[int], streaked: bool = False) -> None:
+        self.size, self._colour, self._streaked = size, tuple(colour), streaked
         self.image = np.empty((size, size, 3), np.uint8)
         self._layers: list[list[Label]] = [[]]
         self._top = np.empty((size, size), np.uint8)  # Each pixel's layer.
@@ -40,7 +45,7 @@ class Scene:
         self, photo: Photo, source: Placement, target: Placement, mirror: bool, oval: Oval | None
     ) -> None:
         """Lay a photo so that one place of it lands on a target: all of it, or an oval there."""
-        reach = self.size * 9 if oval is None else target.side * (max(oval[:2]) + oval.softness)
+        reach = 1.6 * self.size if oval is None else target.side * (max(oval[:2]) + oval.softness)
         left, top = (max(int(at - reach), 0) for at in target[:2])
         right, bottom = (min(int(at + reach) + 2, self.size) for at in target[:2])
         if right <= left or bottom <= top:
@@ -48,8 +53,9 @@ class Scene:
         roll = source.roll + (target.roll if mirror else -target.roll)
         matrix = geometry.crop_matrix(source.box, 1, 1 / target.side, roll, mirror)
         matrix[:, 2] -= matrix[:, :2] @ target[:2]
-        to_scene = geometry.invert(matrix)
-        self._layers.append([Label(place.moved(to_scene), kind) for place, kind in photo.labels])
+        to_scene, span = geometry.invert(matrix), reach * source.side / target.side
+        near = (x for x in photo.labels if math.dist(x.place[:2], source[:2]) < span + x.place.side)
+        self._layers.append([Label(x.place.moved(to_scene), x.verdict) for x in near])
 
         matrix[:, 2] += matrix[:, :2] @ (left, top)
         size, region = (right - left, bottom - top), np.s_[top:bottom, left:right]
@@ -60,7 +66,9 @@ class Scene:
             outline = (target.x - left, target.y - top), axes, target.roll
             mask &= cv2.ellipse(np.zeros_like(mask), outline, (255,), -1)
         self._top[region][mask > 0] = len(self._layers) - 1
-        if oval is not None and (blur := 2 * round(oval.softness * target.side) + 1) > 1:
+        if oval is None and len(self._layers) == 2 and self._streaked:
+            self.image[region] = pixels
+        elif oval is not None and (blur := 2 * round(oval.softness * target.side) + 1) > 1:
             share = cv2.blur(mask, (blur, blur)).astype(np.float32) / 255
             self.image[region] = cv2.blendLinear(pixels, self.image[region], share, 1 - share)
         else:
@@ -85,7 +93,7 @@ class Scene:
         inside = ((at >= 0) & (at < self.size)).all(axis=0)
         shares = (inside & (self._top[tuple(at % self.size)] == layers)).mean(axis=1)
         labels = []
-        for (_, (place, verdict)), share in zip(every, shares.tolist(), strict=True):
+        for (_, (place, verdict, _)), share in zip(every, shares.tolist(), strict=True):
             if share >= _GLIMPSED:
                 shown = share >= _SHOWN and share * place.side >= _SHOWN_PIXELS
                 labels.append(Label(place, verdict if shown else min(verdict, Verdict.UNSURE)))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import random
 from collections.abc import Mapping, Sequence
+from itertools import accumulate
 from typing import Any
 
 import cv2
@@ -24,6 +25,23 @@ from mmdvln.geometry import Placement
 _Piece = tuple[Photo, Placement]
 _MOST_ZOOM = 2.5  # Beyond this a face is only a blur.
 _SMALLEST_PIECE = 10
+
+
+class _Pool:
+    """The places of some photos that have certain verdicts, to be drawn by their weights."""
+
+    def __init__(self, photos: Sequence[Photo], *verdicts: Verdict) -> None:
+        chosen = [
+            (photo, label)
+            for photo in photos
+            for label in photo.labels
+            if label.verdict in verdicts and label.place.side >= _SMALLEST_PIECE
+        ]
+        self.pieces = [(photo, label.place) for photo, label in chosen]
+        self._totals = list(accumulate(label.weight for _, label in chosen))
+
+    def draw(self, rng: random.Random) -> _Piece:
+        return rng.choices(self.pieces, cum_weights=self._totals)[0]
 
 
 @DATASETS.register_module()
@@ -61,11 +79,11 @@ class SceneDataset(Dataset):
         self.pipeline = Compose(pipeline)
         self._photos = read_photos(split=split, **photos)
         crops = read_photos(split=split, **portraits) + draw_photos(drawn, seed=split == "val")
-        self._faces = _pieces(self._photos, Verdict.ROUGH, Verdict.FITTED)
-        self._false = _pieces(self._photos, Verdict.FALSE)
-        self._portraits = _pieces(crops, Verdict.ROUGH, Verdict.FITTED)
+        self._faces = _Pool(self._photos, Verdict.ROUGH, Verdict.FITTED)
+        self._false = _Pool(self._photos, Verdict.FALSE)
+        self._portraits = _Pool(crops, Verdict.ROUGH, Verdict.FITTED)
         for found, source in ((self._faces, photos), (self._portraits, portraits)):
-            if not found:
+            if not found.pieces:
                 raise DataError(f"{source['data_root']}: its {split} photos have no labelled face")
 
     def __len__(self) -> int:
@@ -77,18 +95,18 @@ class SceneDataset(Dataset):
         rng = sample_rng(results)
         scene = self._compose(rng)
         labels = scene.labels()
-        for place, _ in labels:  # False faces too, or a mask alone would be a face.
+        for place, *_ in labels:  # False faces too, or a mask alone would be a face.
             if scene.holds(place) and rng.random() < 0.25:
                 wear = rng.choice((wear_mask, wear_mask, wear_glasses, wear_hat))
                 wear(scene.image, place, rng)
         image = self.pipeline({**results, "img": scene.image})["img"]
         image = cv2.cvtColor(image, cv2.COLOR_BGR2RGB) if rng.random() < 0.5 else image
-        faces = [(*place, verdict) for place, verdict in labels if verdict != Verdict.FALSE]
+        faces = [(*place, verdict) for place, verdict, _ in labels if verdict != Verdict.FALSE]
         return {"inputs": torch.from_numpy(image), "faces": torch.tensor(faces).reshape(-1, 5)}
 
     def _compose(self, rng: random.Random) -> Scene:
         level = rng.choice((0, 0, 0, 255, rng.randrange(256)))
-        scene = Scene(self.size, (level,) * 3)
+        scene = Scene(self.size, (level,) * 3, streaked=rng.random() < 0.3)
         if rng.random() < 0.1:
             self._close_up(scene, rng)
             return scene
@@ -102,15 +120,15 @@ class SceneDataset(Dataset):
             _lay(scene, backdrop, whole, rng)
         _lay(scene, piece, target, rng)
 
-        for face, verdict in scene.labels():  # A portrait gains hair, shoulders and a setting.
-            if verdict == Verdict.FITTED and rng.random() < 0.3:
-                _lay(scene, rng.choice(self._portraits), face, rng, _oval(rng, 0.5, 0.7))
-        pasted = [rng.choice(self._portraits) for _ in range(rng.choice((0, 1, 1, 2, 2, 3)))]
+        for face, verdict, _ in scene.labels():  # A portrait gains hair, shoulders and a setting.
+            if verdict == Verdict.FITTED and rng.random() < 0.2:
+                _lay(scene, self._portraits.draw(rng), face, rng, _oval(rng, 0.5, 0.7))
+        pasted = [self._portraits.draw(rng) for _ in range(rng.choice((0, 1, 1, 2, 2, 3)))]
         pasted += [self._subject(rng) for _ in range(rng.choice((0, 1, 1, 2, 3)))]
         targets = [self._target(rng, place, upright=True) for _, place in pasted]
         for target, piece in sorted(zip(targets, pasted, strict=True), key=lambda p: -p[0].side):
             _lay(scene, piece, target, rng, _oval(rng, 0.55, 1.3))
-        for face, _ in scene.labels():
+        for face, *_ in scene.labels():
             if rng.random() < 0.15:
                 self._cover(scene, face, rng)
         if rng.random() < 0.15:
@@ -119,7 +137,7 @@ class SceneDataset(Dataset):
 
     def _close_up(self, scene: Scene, rng: random.Random) -> None:
         """A small image that one subject fills, padded as the runtime pads it."""
-        piece = rng.choice(self._portraits) if rng.random() < 0.5 else self._subject(rng)
+        piece = self._portraits.draw(rng) if rng.random() < 0.5 else self._subject(rng)
         side = min(_log_uniform(rng, 16, self.sides[1]), _MOST_ZOOM * piece[1].side)
         width, height = (min(round(side * rng.uniform(0.65, 1.5)), self.size) for _ in range(2))
         x, y = (length * rng.gauss(0.5, 0.08) for length in (width, height))
@@ -148,8 +166,8 @@ class SceneDataset(Dataset):
 
     def _subject(self, rng: random.Random) -> _Piece:
         """A face in its photo, a false face, or any place."""
-        (pieces,) = rng.choices((self._faces, self._false, []), (0.4, 0.3, 0.3))
-        return rng.choice(pieces) if pieces else self._anywhere(rng)
+        (pool,) = rng.choices((self._faces, self._false, None), (0.45, 0.3, 0.25))
+        return pool.draw(rng) if pool and pool.pieces else self._anywhere(rng)
 
     def _anywhere(self, rng: random.Random) -> _Piece:
         photo = rng.choice(self._photos)
@@ -164,15 +182,6 @@ class SceneDataset(Dataset):
         margin = side * (0.4 if rng.random() < 0.65 else -0.1)
         x, y = (rng.uniform(margin, self.size - margin) for _ in range(2))
         return Placement(x, y, side, _roll(rng, 14) if upright else source.roll + _roll(rng, 6))
-
-
-def _pieces(photos: Sequence[Photo], *verdicts: Verdict) -> list[_Piece]:
-    return [
-        (photo, place)
-        for photo in photos
-        for place, verdict in photo.labels
-        if verdict in verdicts and place.side >= _SMALLEST_PIECE
-    ]
 
 
 def _lay(
