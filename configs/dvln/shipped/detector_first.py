@@ -41,7 +41,7 @@ val_dataloader = test_dataloader = dict(
 )
 val_evaluator = test_evaluator = [dict(type="DetectionMetric")]
 
-train_cfg = dict(max_iters=12000, val_interval=2000)
+train_cfg = dict(max_iters=8000, val_interval=2000)
 auto_scale_lr = dict(base_batch_size=48)
 default_hooks = dict(logger=dict(interval=100))
 model_card = dict(
