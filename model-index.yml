@@ -4,6 +4,27 @@ Collections:
     Title: Leveraging Intra and Inter-Dataset Variations for Robust Face Alignment
   README: configs/dvln/README.md
 Models:
+- Name: cd_merl_one_sided
+  In Collection: DVLN
+  Config: configs/dvln/cd_merl_one_sided.py
+  Metadata:
+    Input Size:
+    - 96
+    - 96
+    Parameters: 3421605
+    FLOPs: 185594528
+    CPU time (ms): 1.49
+    CPU time over fast: 3.8
+    Batch Size: 128
+    Iterations: 300
+    Training Time (min): 1
+  Results:
+  - Dataset: MERL-RAV
+    Task: Face 2D Keypoint
+    Metrics:
+      NME profiles (box diagonal): 2.22
+      NME exact labels (box diagonal): 1.91
+  Training Log: zoo/logs/cd_merl_one_sided.json
 - Name: cd_merl_profile
   In Collection: DVLN
   Config: configs/dvln/cd_merl_profile.py
@@ -73,6 +94,29 @@ Models:
       NME full (inter-ocular): 3.29
   Training Log: zoo/logs/da_300w_sfl.json
   Weights: zoo/da_300w_sfl.safetensors
+- Name: da_300w_sfl_mobilenetv2
+  In Collection: DVLN
+  Config: configs/dvln/da_300w_sfl_mobilenetv2.py
+  Metadata:
+    Input Size:
+    - 128
+    - 128
+    Parameters: 2157608
+    FLOPs: 320411904
+    CPU time (ms): 2.27
+    CPU time over fast: 6.2
+    Batch Size: 32
+    Iterations: 10000
+    Training Time (min): 55
+  Results:
+  - Dataset: 300W
+    Task: Face 2D Keypoint
+    Metrics:
+      NME common (inter-pupil): 3.99
+      NME challenge (inter-pupil): 6.99
+      NME full (inter-pupil): 4.58
+      NME full (inter-ocular): 3.26
+  Training Log: zoo/logs/da_300w_sfl_mobilenetv2.json
 - Name: da_300w_sfl_resnet18
   In Collection: DVLN
   Config: configs/dvln/da_300w_sfl_resnet18.py
@@ -97,6 +141,48 @@ Models:
       NME full (inter-ocular): 3.09
   Training Log: zoo/logs/da_300w_sfl_resnet18.json
   Weights: zoo/da_300w_sfl_resnet18.safetensors
+- Name: da_merl_one_sided
+  In Collection: DVLN
+  Config: configs/dvln/da_merl_one_sided.py
+  Metadata:
+    Input Size:
+    - 96
+    - 96
+    Parameters: 1811299
+    FLOPs: 65204304
+    CPU time (ms): 0.53
+    CPU time over fast: 1.4
+    Batch Size: 128
+    Iterations: 5000
+    Training Time (min): 19
+  Results:
+  - Dataset: MERL-RAV
+    Task: Face 2D Keypoint
+    Metrics:
+      NME profiles (box diagonal): 2.03
+      NME exact labels (box diagonal): 1.85
+  Training Log: zoo/logs/da_merl_one_sided.json
+- Name: da_merl_one_sided_left
+  In Collection: DVLN
+  Config: configs/dvln/da_merl_one_sided_left.py
+  Metadata:
+    Input Size:
+    - 96
+    - 96
+    Parameters: 1811299
+    FLOPs: 65204304
+    CPU time (ms): 0.51
+    CPU time over fast: 1.4
+    Batch Size: 128
+    Iterations: 5000
+    Training Time (min): 21
+  Results:
+  - Dataset: MERL-RAV
+    Task: Face 2D Keypoint
+    Metrics:
+      NME profiles (box diagonal): 19.37
+      NME exact labels (box diagonal): 16.44
+  Training Log: zoo/logs/da_merl_one_sided_left.json
 - Name: da_merl_profile
   In Collection: DVLN
   Config: configs/dvln/da_merl_profile.py
@@ -140,3 +226,49 @@ Models:
       NME exact labels (box diagonal): 15.9
   Training Log: zoo/logs/da_merl_profile_left.json
   Weights: zoo/da_merl_profile_left.safetensors
+- Name: rtmpose_300w
+  In Collection: DVLN
+  Config: configs/dvln/rtmpose_300w.py
+  Metadata:
+    Input Size:
+    - 128
+    - 128
+    Parameters: 4190178
+    FLOPs: 342045184
+    CPU time (ms): 7.37
+    CPU time over fast: 17.5
+    Batch Size: 32
+    Iterations: 6000
+    Training Time (min): 52
+  Results:
+  - Dataset: 300W
+    Task: Face 2D Keypoint
+    Metrics:
+      NME common (inter-pupil): 4.72
+      NME challenge (inter-pupil): 8.53
+      NME full (inter-pupil): 5.47
+      NME full (inter-ocular): 3.9
+  Training Log: zoo/logs/rtmpose_300w.json
+- Name: rtmpose_300w_merl
+  In Collection: DVLN
+  Config: configs/dvln/rtmpose_300w_merl.py
+  Metadata:
+    Input Size:
+    - 128
+    - 128
+    Parameters: 6031656
+    FLOPs: 342045184
+    CPU time (ms): 9.48
+    CPU time over fast: 22.7
+    Batch Size: 32
+    Iterations: 6000
+    Training Time (min): 58
+  Results:
+  - Dataset: 300W
+    Task: Face 2D Keypoint
+    Metrics:
+      NME common (inter-pupil): 4.72
+      NME challenge (inter-pupil): 8.29
+      NME full (inter-pupil): 5.42
+      NME full (inter-ocular): 3.87
+  Training Log: zoo/logs/rtmpose_300w_merl.json

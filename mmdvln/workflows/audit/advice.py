@@ -59,8 +59,9 @@ def _on_one_set(name: str, survey: Survey) -> Iterator[str]:
         yield f"{name} has no flip map, so it can be neither mirrored nor standardized."
     elif survey.markup.profile:
         yield (
-            f"Standardize {name}: {left:.0%} of its faces look left and {right:.0%} right. Turn "
-            "them one way with FlipStandardizeTransform, and let a CD-Net decide when to mirror."
+            f"Standardize {name} if training must be short: {left:.0%} of its faces look left and "
+            f"{right:.0%} right. FlipStandardizeTransform turns them one way, and a CD-Net decides "
+            "when to mirror. In a full run, mirror augmentation alone is as accurate."
         )
     else:
         uneven = abs(left - right) > 0.1 and max(left, right) > 2 * min(left, right)
