@@ -4,11 +4,13 @@ import contextlib
 import io
 import runpy
 import sys
+from datetime import datetime, timedelta
 from pathlib import Path
 from unittest import mock
 
 import mmengine.config.config
 import torch
+from mmengine.runner import Runner
 
 import mmdvln.plugin  # noqa: F401
 from mmdvln.engine.launch import load_config
@@ -23,6 +25,18 @@ QUICK = {
     "train_dataloader.num_workers": 0,
     "model.train_cfg.bf16": False,
 }
+
+
+def start_in_a_second_of_its_own(runner, env_cfg, set_up=Runner.setup_env):
+    """In one process, runs of one name and one second would share a logger and a message hub."""
+    set_up(runner, env_cfg)
+    now = datetime.strptime(runner.timestamp, STAMP)
+    starts.append(max(now, starts[-1] + timedelta(seconds=1)))
+    runner._timestamp = starts[-1].strftime(STAMP)
+
+
+STAMP, starts = "%Y%m%d_%H%M%S", [datetime.min]
+Runner.setup_env = start_in_a_second_of_its_own
 
 
 def quick(name, work_dir, **options):

@@ -4,7 +4,6 @@ import json
 
 import pytest
 from mmengine.config import Config
-from mmengine.logging import MessageHub
 from mmengine.runner import Runner
 
 import mmdvln.plugin  # noqa: F401  # isort: skip  # before MMPose's models
@@ -17,12 +16,6 @@ from tests.host.stock import EXAMPLES, REGRESSION, draw_stock_sets, small
 from tests.running import CONFIGS, QUICK
 
 TINY = CONFIGS / "cpu/tiny_300w.py"
-
-
-@pytest.fixture(autouse=True)
-def own_message_hubs(monkeypatch):
-    """A hub is named by its config and the second, and one that is reused is not made current."""
-    monkeypatch.setattr(MessageHub, "_instance_dict", {})
 
 
 def written(folder, name, base, text):
