@@ -28,7 +28,7 @@ def errors(find: Landmarker, faces: Sequence[Sample], markup: str) -> np.ndarray
 
 
 def rows(args: argparse.Namespace) -> Iterator[list[object]]:
-    finders = [Landmarker(model, check_channels=False) for model in args.models]
+    finders = [Landmarker(model) for model in args.models]
     pooled = []
     for markup in data.SETS:
         if all(markup in find.markups for find in finders):

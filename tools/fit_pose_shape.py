@@ -14,9 +14,9 @@ from mmdvln.geometry import tight_box
 from mmdvln.labels import LabelledFace, read_faces
 from mmdvln.media import read_image
 from mmdvln.runtime import fitted
-from mmdvln.runtime.detector import box_features
+from mmdvln.runtime.detection.detector import box_features
 from mmdvln.runtime.pose import Pose, fit_camera
-from mmdvln.runtime.yunet import open_yunet
+from mmdvln.runtime.detection.yunet import open_yunet
 
 
 def normalised(points: np.ndarray) -> np.ndarray:

@@ -14,8 +14,8 @@ from mmdvln import Landmarker
 from mmdvln.cli.workers import in_order
 from mmdvln.files.folders import walk
 from mmdvln.media import IMAGE_SUFFIXES, read_image
-from mmdvln.runtime.detector_network import DetectorNetwork
-from mmdvln.runtime.yunet import fetch, open_yunet
+from mmdvln.runtime.detection.network import DetectorNetwork
+from mmdvln.runtime.detection.yunet import YuNet, fetch
 from mmdvln.workflows.teacher.photos import Candidate, PhotoLabeller, write_candidates
 
 
@@ -30,7 +30,7 @@ class Job:
         cv2.setNumThreads(1)
         proposer = DetectorNetwork(self.args.mine) if self.args.mine else None
         locator = Landmarker("open").locator("ibug68")
-        return PhotoLabeller(open_yunet(self.args.yunet, 1), locator, proposer)
+        return PhotoLabeller(YuNet(self.args.yunet), locator, proposer)
 
     def __call__(self, path: Path) -> list[Candidate]:
         label = self.labeller.portrait if self.args.portraits else self.labeller

@@ -14,6 +14,7 @@ from typing import Any, NoReturn
 from mmdvln import __version__
 from mmdvln.cli import (
     adapt,
+    bundle,
     configs,
     convert,
     evaluate,
@@ -34,6 +35,7 @@ from mmdvln.media.addresses import public_name
 # `init` and the writers of labels work out their own files, and lock those.
 _OUTPUT_OPTIONS = {
     "adapt": ("out",),
+    "bundle": ("out",),
     "evaluate": ("out", "plot"),
     "fetch": ("out",),
     "inspect": ("out", "csv"),
@@ -62,7 +64,7 @@ def dispatch(words: Sequence[str]) -> int:
     parser.add_argument("--version", action="version", version=f"mmdvln {__version__}")
     commands = parser.add_subparsers(title="commands", dest="command", required=True)
     own_data = label, inspect, convert, adapt, evaluate, init
-    for module in (predict, fetch, markups, *own_data, configs, train, test, export):
+    for module in (predict, bundle, fetch, markups, *own_data, configs, train, test, export):
         name = module.__name__.rpartition(".")[2]
         about = module.__doc__
         command = commands.add_parser(name, words=words, help=about, description=about)

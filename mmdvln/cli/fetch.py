@@ -1,4 +1,4 @@
-"""Download the face detector now, so that nothing needs the network later."""
+"""Download YuNet, to use with --detector in place of the face detector that comes with mmdvln."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import argparse
 from pathlib import Path
 
 from mmdvln.files.writing import claim, write_together
-from mmdvln.runtime.yunet import fetch
+from mmdvln.runtime.detection.yunet import fetch
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

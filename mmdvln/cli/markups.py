@@ -34,7 +34,7 @@ def run(args: argparse.Namespace) -> int:
         raise ValueError("--image and --points go with --draw")
     if args.draw and args.name is None:
         raise ValueError("Name the markup to draw, as in: mmdvln markups ibug68 --draw chart.png")
-    find = Landmarker(args.model, check_channels=False)
+    find = Landmarker(args.model)
     known = {name: get_markup(name) for name in markup_names()}
     known |= {markup.name: markup for markup in find.info.markups}
     if args.name is None:

@@ -80,7 +80,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("video").add_argument
     add("--smoothing", type=float, default=1.0, help="0 for none; default: 1")
-    add("--detect-every", type=int, default=15, metavar="N", help="in frames; default: 15")
+    add("--detect-every", type=int, default=3, metavar="N", help="in frames; default: 3")
     add("--max-frames", type=int, metavar="N", help="stop each video after N frames")
     add("--timeout", type=float, default=10.0, help="seconds to wait for a stream; default: 10")
     add("--retries", type=int, default=5, metavar="N", help="reconnections in a row; default: 5")
@@ -131,7 +131,7 @@ def run(args: argparse.Namespace) -> int:
             f"The {form} format has no frames; a video needs one of {', '.join(_FOR_VIDEO)}"
         )
     if job.tracker:
-        _ = job.landmarker.detector.yunet  # If it cannot load, that is no fault of each file.
+        _ = job.landmarker.detector.network  # If it cannot load, that is no fault of each file.
 
     planned = [Picture(source.path, source.name, (0, 0), ()) for source in sources]
     urls = {one.path: one.address for one in sources if one.address}

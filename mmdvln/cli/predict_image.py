@@ -21,7 +21,7 @@ from mmdvln.cli.sources import Source
 from mmdvln.media import read_image
 from mmdvln.runtime.drawing import draw_faces
 from mmdvln.runtime.face import Face
-from mmdvln.runtime.finding import RejectedFitsWarning
+from mmdvln.runtime.detection.finding import RejectedFitsWarning
 from mmdvln.runtime.landmarker import Landmarker
 
 

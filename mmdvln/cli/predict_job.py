@@ -42,7 +42,6 @@ class Job:
             min_face=args.min_face,
             max_faces=args.max_faces,
             detector=args.detector,
-            check_channels=False,
         )
         self.query = self.landmarker.locator(args.markup).query
         self.markup = self.query.markup

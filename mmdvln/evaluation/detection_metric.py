@@ -13,7 +13,7 @@ from mmpose.registry import METRICS
 
 from mmdvln.datasets.scenes.photos import Verdict
 from mmdvln.geometry import Placement
-from mmdvln.runtime.detector import same_face
+from mmdvln.runtime.detection.detector import same_face
 
 
 @dataclass

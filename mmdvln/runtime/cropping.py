@@ -22,12 +22,13 @@ class Cropper:
         span: The crop's pixels across and down the padded box. UDP has one fewer than ``size``.
         centre: The crop's pixel that the box's centre lands on.
         aspect: The width over the height of what the crop covers in the image.
+        shares: The shorter axis's length over each axis's.
     """
 
     def __init__(self, info: ModelInfo) -> None:
         self.size = geometry.width_height(info.input_size)
         self._padding, self._affine = info.padding, info.affine
-        self._shares = [min(self.size) / length for length in self.size]
+        self.shares = [min(self.size) / length for length in self.size]
         self.span = np.array(self.size) - (info.affine == "udp")
         self.centre = (self.span if info.affine else self.span - 1) / 2
         across, down = (np.square(self.size) / self.span).tolist()
@@ -36,12 +37,12 @@ class Cropper:
     def place(self, box: Box, fit: Sequence[float] | None = None) -> Placement:
         """The smallest upright placement that holds a box, after any box fit."""
         x0, y0, x1, y1 = geometry.fit_box(box, fit).tolist() if fit else map(float, box)
-        across, down = self._shares
+        across, down = self.shares
         return Placement((x0 + x1) / 2, (y0 + y1) / 2, max((x1 - x0) * across, (y1 - y0) * down))
 
     def width(self, place: Placement) -> float:
         """The crop's width in the image's pixels."""
-        return place.side * self._padding / self._shares[0]
+        return place.side * self._padding / self.shares[0]
 
     def matrix(self, place: Placement) -> np.ndarray:
         """The 2x3 matrix from the crop's pixels to the image's."""

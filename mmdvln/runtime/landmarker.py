@@ -12,10 +12,9 @@ from numpy.typing import ArrayLike
 from mmdvln.geometry import Placement
 from mmdvln.media import as_bgr
 from mmdvln.runtime.boxes import FindBoxes, placements
-from mmdvln.runtime.channels import ORDERS, check_order
-from mmdvln.runtime.detector import Detector
+from mmdvln.runtime.detection.detector import Detector
 from mmdvln.runtime.face import Face
-from mmdvln.runtime.finding import Finder
+from mmdvln.runtime.detection.finding import Finder
 from mmdvln.runtime.locator import Locator
 from mmdvln.runtime.model import Model, Provider
 from mmdvln.runtime.refining import fit_boxes
@@ -30,14 +29,13 @@ class Landmarker:
         model: ``"fast"``, ``"accurate"``, ``"open"`` or the path of an exported model.
         threads: How many threads one call may use in the networks; 0 for every core.
         provider: An ONNX Runtime provider's name, or its name and options.
-        threshold: The lowest detector score of a face, from 0.2 to 1.
+        threshold: The lowest ``detector_score`` of a face, from 0.2 to 1.
         min_face: The smallest face to look for, in pixels; halving it takes four times as long.
             By default it suits the image.
         max_faces: How many detected faces to keep, the largest first.
-        detector: In place of the installed detector: a YuNet ONNX file, or any callable from an
+        detector: In place of our own detector: a YuNet ONNX file, or any callable from an
             array in the order of ``channels`` to ``(x0, y0, x1, y1[, score])`` for each face.
         channels: The order of the arrays that it is given, ``"bgr"`` or ``"rgb"``.
-        check_channels: Whether to warn when an array looks to be in the other order.
 
     Attributes:
         info: The model's markups, preprocessing and licence.
@@ -54,10 +52,9 @@ class Landmarker:
         max_faces: int | None = None,
         detector: str | os.PathLike[str] | FindBoxes | None = None,
         channels: str = "bgr",
-        check_channels: bool = True,
     ) -> None:
-        self.channels, self.check_channels = str(channels).lower(), check_channels
-        if self.channels not in ORDERS:
+        self.channels = str(channels).lower()
+        if self.channels not in ("bgr", "rgb"):
             raise ValueError(f"channels must be 'bgr' or 'rgb'; got {channels!r}")
         self._own = detector if callable(detector) else None
         path = None if callable(detector) else detector
@@ -175,7 +172,6 @@ class Landmarker:
                 if given is None:
                     found = self.finder(markup)(image)
                     faces += [Face.of(query, one.estimate, one.score) for one in found]
-                    places = [one.place for one in found]
                 else:
                     rough = placements(given, image, query.cropper)
                     fit = None if refine else query.box_fit
@@ -186,9 +182,6 @@ class Landmarker:
                     raise
                 results.append(error)
                 continue
-            if self.check_channels and query.is_face and isinstance(source, np.ndarray):
-                ours = given is None and self._own is None
-                check_order(image, places, self.channels, self.detector if ours else None)
             results.append(faces)
         if boxed:
             lists, arrays, starts, crops = zip(*boxed, strict=True)

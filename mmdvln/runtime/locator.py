@@ -13,11 +13,12 @@ from mmdvln.runtime.model import Model
 from mmdvln.runtime.query import Estimate, Query
 
 _BATCH = 16  # Larger batches are no faster on a CPU, and their memory is never given back.
-_MOST_PASSES = 4
-_SETTLED = (0.05, 10.0)  # Shift as a share of the side, and roll: well inside the training jitter.
+MOST_PASSES = 4
+SETTLED = (0.05, 10.0)  # Shift as a share of the side, and roll: well inside the training jitter.
 _SNUG = (0.02, 10.0)  # The same, from a caller's box, which is often loose and shrinks slowly.
-_FAIR = (0.1, 25.0)  # The same, for a crop whose answer is still worth averaging in.
-_AGREED = 0.03
+FAIR = (0.1, 25.0)  # The same, for a crop whose answer is still worth averaging in.
+AGREED = 0.03
+REACH = 0.75  # An answer further from the start is no face, or somebody else's.
 _DOUBT = 0.6  # Below this confidence a face may be tilted further than the network can see.
 _OTHER_ROLLS = (-60.0, 60.0, -120.0, 120.0, 180.0)
 _CLEAR_GAIN = 0.15
@@ -31,7 +32,7 @@ class Locator:
         self.query = Query(model.info, markup)
         self._outputs = model.info.outputs
         self._size = np.array(self.query.cropper.size, np.float32)
-        self._mirrors = model.info.decision == "caller" and self.query.standard_side is not None
+        self.mirrors = model.info.decision == "caller" and self.query.standard_side is not None
 
     def once(self, images: Sequence[np.ndarray], places: Sequence[Placement]) -> list[Estimate]:
         """One pass over each face."""
@@ -54,7 +55,7 @@ class Locator:
     def read(self, crops: list[np.ndarray]) -> dict[str, np.ndarray]:
         """The model's outputs for some crops, by name, with any mirroring done."""
         found = dict(zip(self._outputs, self.model.run(crops, self.query.rows), strict=True))
-        if self._mirrors:
+        if self.mirrors:
             self._redo_mirrored(crops, found["points"], found["scores"], found["mirror"])
         return found
 
@@ -66,17 +67,16 @@ class Locator:
         loose: bool = False,
     ) -> list[Estimate]:
         """Crop again around each answer, at least ``passes`` times, until the crop stays put."""
-        current, settled = list(places), _SNUG if loose else _SETTLED
+        current, settled = list(places), _SNUG if loose else SETTLED
         history: list[list[tuple[Placement, Estimate]]] = [[] for _ in current]
         pending = list(range(len(current)))
-        for done in range(1, _MOST_PASSES + 1):
+        for done in range(1, MOST_PASSES + 1):
             answers = self.once([images[i] for i in pending], [current[i] for i in pending])
             moving = []
             for index, answer in zip(pending, answers, strict=True):
                 history[index].append((current[index], answer))
                 place = self.query.placement(answer.points)
-                # An answer far from the start is no face, or somebody else's.
-                if places[index].near(place, 0.75) and (
+                if places[index].near(place, REACH) and (
                     done < passes or not place.near(current[index], *settled)
                 ):
                     current[index] = place
@@ -116,8 +116,8 @@ class Locator:
         points = [
             answer.points
             for place, answer in earlier
-            if final.near(place, *_FAIR)
-            and np.abs(answer.points - last.points).mean() < _AGREED * final.side
+            if final.near(place, *FAIR)
+            and np.abs(answer.points - last.points).mean() < AGREED * final.side
         ]
         return last._replace(points=np.mean([last.points, *points], axis=0))
 

@@ -24,9 +24,10 @@ from mmdvln.runtime.pose import ANCHOR_FIVE, ANCHORS, Pose, fit_camera
 _UPRIGHT = (-0.5 - 0.55j, 0.5 - 0.55j, 0j, -0.4 + 0.55j, 0.4 + 0.55j)
 # A markup with fewer points than this does not outline the face.
 OUTLINE_POINTS = 20
-# Scores fall as a head turns, though the fit is as good. Over these degrees of yaw, the power to
-# which their mean is raised falls to make up for that.
-_TURN, _POWERS = (20.0, 55.0), (1.0, 0.35)
+# Scores fall as a head turns, though the fit is as good. From about 20 degrees of yaw to 55, the
+# power to which their mean is raised falls to make up for that. The turn is the nose's distance
+# from the line between the eyes and the mouth, over that line's length.
+TURNS, POWERS = (0.12, 0.36), (1.0, 0.35)
 
 
 class Estimate(NamedTuple):
@@ -51,6 +52,10 @@ class Query:
     68-point markup; failing that, the five points of any markup that defines them; or nothing.
     The outlines of the eyes and the lips come the same way, so they measure alike in every markup.
     A markup that is not of faces has neither.
+
+    Attributes:
+        framing: The points whose tight box, after any ``framing_fit``, is the next crop's.
+        scored: The points whose scores tell the fit's quality.
     """
 
     def __init__(self, info: ModelInfo, name: str | None = None) -> None:
@@ -86,15 +91,15 @@ class Query:
         if info.pose_fit == "mesh" and (found := [m for m in both_sides if m.name == "mesh478"]):
             self._rigid = self._include(info, found[0], mesh.rigid_points())
         self.rows = np.array(self._rows, np.int64)
-        self._scored = np.array(self._anchors or range(self.count))
+        self.scored = np.array(self._anchors or range(self.count))
 
         outlines = self.count >= OUTLINE_POINTS and not self.markup.profile
         guided = self.markup.name in (*info.derived, *info.guide_fits)
         own = self._anchors is None or (outlines and not guided)
-        self._outline = np.array(range(self.count) if own else self._anchors)
+        self.framing = np.array(range(self.count) if own else self._anchors)
         fit = info.box_fits.get(self.markup.name)
         self.box_fit = fit if self.is_face else None  # For the boxes that a caller gives.
-        self._outline_fit = fit if own else info.guide_fits.get(self.markup.name)
+        self.framing_fit = fit if own else info.guide_fits.get(self.markup.name)
 
     @property
     def guided(self) -> bool:
@@ -109,19 +114,19 @@ class Query:
         """The upright square that is tight around a face's (R, 2) points."""
         angle = 0.0
         if self.guided:
-            x, y = (self._roll_weights @ points).tolist()
+            x, y = (self.roll_weights @ points).tolist()
             turn = x + 1j * y
             angle = math.atan2(turn.imag, turn.real)
         cos, sin = math.cos(angle), math.sin(angle)
-        box = tight_box(points.take(self._outline, 0) @ np.array([(cos, -sin), (sin, cos)]))
+        box = tight_box(points.take(self.framing, 0) @ np.array([(cos, -sin), (sin, cos)]))
         u, v, side, _ = self.cropper.place(self.untight(box))
         return Placement(cos * u - sin * v, sin * u + cos * v, max(side, 1.0), math.degrees(angle))
 
     def untight(self, box: Box) -> list[float]:
         """The box that the network expects, from the tight box of the points that outline it."""
-        if not self._outline_fit:
+        if not self.framing_fit:
             return np.asarray(box).tolist()
-        fitted_box = fit_box(box, self._outline_fit)
+        fitted_box = fit_box(box, self.framing_fit)
         if not self.is_face:  # The fit is the usual one, and an outstretched arm is not usual.
             x, y, side, _ = self.cropper.place(fitted_box)
             half = max(side, self.cropper.place(box).side) / 2
@@ -140,11 +145,10 @@ class Query:
         """From 0 to 1, whether this is a face that was fitted well."""
         return self._scored_quality(fit) if fit.quality is None else fit.quality
 
-    def reaches(self, fit: Estimate, quality: float) -> bool:
-        """Whether a fit has at least this quality, as learned and by its scores."""
-        if fit.quality is not None and fit.quality < quality:
-            return False
-        return self._better_half(fit) >= quality or self._scored_quality(fit) >= quality
+    def trust(self, fit: Estimate) -> float:
+        """``confidence``, with the allowance for a turned head."""
+        scored = self._scored_quality(fit)
+        return scored if fit.quality is None else min(scored, fit.quality)
 
     def rotation(self, points: np.ndarray, scores: np.ndarray) -> np.ndarray | None:
         """The head's 3x3 rotation; ``None`` without a guide."""
@@ -173,14 +177,16 @@ class Query:
 
     def _better_half(self, fit: Estimate) -> float:
         """The mean of the better half of the scores, as a profile hides half."""
-        own = sorted(fit.scores.take(self._scored).tolist())
+        own = sorted(fit.scores.take(self.scored).tolist())
         return min(max(fmean(own[len(own) // 2 :]), 0.0), 1.0)  # A heatmap's can pass 1.
 
     def _scored_quality(self, fit: Estimate) -> float:
-        """That mean, raised for a turned head. It is never lower, and needs the pose."""
-        rotation = self.rotation(fit.points, fit.scores)
-        yaw = 0.0 if rotation is None else abs(Pose.from_rotation(rotation).yaw)
-        return float(self._better_half(fit) ** np.interp(yaw, _TURN, _POWERS))
+        """That mean, raised for a turned head."""
+        turn = 0.0
+        if self.guided:
+            axis, nose = (complex(*pair) for pair in (self.turn_weights @ fit.points).tolist())
+            turn = abs((nose / axis).imag) if axis else 0.0
+        return self._better_half(fit) ** float(np.interp(turn, TURNS, POWERS))
 
     @cached_property
     def _five_weights(self) -> np.ndarray:
@@ -190,9 +196,15 @@ class Query:
         return weights
 
     @cached_property
-    def _roll_weights(self) -> np.ndarray:
+    def roll_weights(self) -> np.ndarray:
+        """Complex (R,): times the points as x + iy, they sum to a number whose angle is the roll."""
         # In profile the eyes coincide, and the line from eyes to mouth decides alone.
         return np.conj(_UPRIGHT) @ self._five_weights
+
+    @cached_property
+    def turn_weights(self) -> np.ndarray:
+        """(2, R): from the points, the lines from between the eyes to the mouth and to the nose."""
+        return np.array([[-0.5, -0.5, 0, 0.5, 0.5], [-0.5, -0.5, 1, 0, 0]]) @ self._five_weights
 
     def _include(self, info: ModelInfo, markup: Markup, indices: Sequence[int]) -> list[int]:
         """Ask for some of a markup's points too, and return their places in the answer."""

@@ -15,10 +15,9 @@ from mmdvln.geometry import Placement
 from mmdvln.media import as_bgr
 from mmdvln.runtime.blinks import Blinks
 from mmdvln.runtime.boxes import placements
-from mmdvln.runtime.channels import check_order
-from mmdvln.runtime.detector import same_face
+from mmdvln.runtime.detection.detector import same_face
 from mmdvln.runtime.face import Face
-from mmdvln.runtime.finding import SURE, Found
+from mmdvln.runtime.detection.finding import KEEP, Found
 from mmdvln.runtime.landmarker import Landmarker
 from mmdvln.runtime.looks import Look
 from mmdvln.runtime.query import Estimate
@@ -28,10 +27,8 @@ _FPS = 30  # Where no time is given.
 _DOUBT = 0.5  # Below this confidence a face is checked in every frame.
 _FAIR = 0.35  # Below this quality a fit says nothing of who it is, nor of their eyes.
 _HOPELESS = 0.2  # Below this quality a face is dropped where there is no detector to ask.
-_KEEP = 0.0  # A face that is being followed needs no margin over the detector's threshold.
+_SURE = 0.75  # With this quality a fit is beyond doubt.
 _LONG_GAP = 1.0  # Seconds after which a frame may show anything, as in a slide show.
-_THOROUGH_EVERY = 4  # Of the detector's regular looks, as a thorough one costs four times as much.
-_SEARCH_EVERY = 3  # Frames between looks while a lost face may come back.
 # In faces' sides: how far a lost face may be when it returns, how much more a frame, and at most.
 _REACH, _DRIFT, _FURTHEST = 0.75, 0.05, 1.5
 _HALF_HIDDEN = -0.3  # The likeness of a face that is coming out from behind another.
@@ -116,7 +113,7 @@ class Tracker:
         markup: str | None = None,
         *,
         smoothing: float = 1.0,
-        detect_every: int | None = 15,
+        detect_every: int | None = 3,
         memory: int = 15,
     ) -> None:
         if not 0 <= smoothing < math.inf:
@@ -130,7 +127,6 @@ class Tracker:
         self.smoothing, self.detect_every, self.memory = smoothing, detect_every, memory
         self._finder, self._channels = landmarker.finder(markup), landmarker.channels
         self._query = self._finder.locator.query
-        self._check = landmarker.check_channels and self._query.is_face
         self._ours = detect_every is not None and self._finder.own is None
         if self._ours and not self._query.is_face:
             raise ValueError(
@@ -144,9 +140,7 @@ class Tracker:
         """Forget every face and number them from 0 again, as for a new video."""
         self._tracks: list[_Track] = []
         self._lost: list[_Track] = []
-        self._frame = self._next_id = self._detected = self._next_detection = (
-            self._next_thorough
-        ) = 0
+        self._frame = self._next_id = self._next_detection = 0
         self._shape: tuple[int, ...] = ()
         self._time = -math.inf
 
@@ -170,22 +164,18 @@ class Tracker:
         if resized:
             self._rescale(image.shape[1] / self._shape[1], image.shape[0] / self._shape[0])
         if resized or time - self._time >= _LONG_GAP:
-            self._next_detection = self._next_thorough = self._frame
+            self._next_detection = self._frame
         self._time, self._shape = time, image.shape
 
-        before = set(self._tracks)
-        self._follow(image, starts, check=self._frame >= self._next_detection, flow=not resized)
-        due, lost = self._frame >= self._next_detection, not before <= set(self._tracks)
+        before, due = len(self._tracks), self._frame >= self._next_detection
+        self._follow(image, starts, check=due, flow=not resized)
+        known = [track.placement for track in self._tracks]
         if starts is not None:
-            known = [track.placement for track in self._tracks]
             self._add(image, self._finder.fit(image, [(None, start) for start in starts], known))
-        elif self.detect_every and (due or lost or not self._tracks):
-            self._detect(image, self.detect_every, lost)
-        if self._check and isinstance(frame, np.ndarray) and self._frame % _FPS == 0:
-            places = [track.placement for track in self._tracks]
-            check_order(
-                image, places, self._channels, self._finder.detector if self._ours else None
-            )
+        elif self.detect_every and (due or len(known) < max(before, 1)):
+            if len(known) != self._finder.detector.max_faces:
+                self._add(image, self._finder(image, known))
+            self._next_detection = self._frame + self.detect_every
 
         self._frame += 1
         self._lost = list(filter(self._remembers, self._lost))
@@ -241,7 +231,8 @@ class Tracker:
         strangers = []
         for track, raw, estimate, place, motion, flowed in moves:
             look, alike = looks[track], track.likeness(looks[track]) >= 0
-            fair, sure = self._query.reaches(estimate, _FAIR), self._query.reaches(estimate, SURE)
+            trust = self._query.trust(estimate)
+            fair, sure = trust >= _FAIR, trust >= _SURE
             alone = not any(_overlap(track, other) for other in old if other is not track)
             if any(same_face(place, other.placement) for other in self._tracks):
                 self._lost.append(track)
@@ -253,8 +244,6 @@ class Tracker:
                     # A fit is sure again while a hand is still leaving, which stops the flow.
                     clear = alone and sure and flowed and track.sure
                     track.look, track.own_look = look, look if clear else track.own_look
-                if track.sure and not sure:  # Another head may have come in front.
-                    self._next_detection = min(self._next_detection, self._detected + _SEARCH_EVERY)
                 track.estimate, track.placement, track.motion = estimate, place, motion
                 track.sure = sure
                 self._keep(track, raw.points if fair else None)
@@ -276,20 +265,11 @@ class Tracker:
             return True
         if boxes is not None or not self._ours:
             boxed = any(same_face(place, box) for box in boxes or ())
-            return boxed or self._query.reaches(estimate, _HOPELESS)
-        score = self._finder.detector.confirm(image, place)
-        track.detector_score = score or track.detector_score
-        return self._finder.passes(estimate, score, _KEEP) or self._query.reaches(estimate, SURE)
-
-    def _detect(self, image: np.ndarray, every: int, lost: bool) -> None:
-        thorough = lost or self._frame >= self._next_thorough
-        known = [track.placement for track in self._tracks]
-        if len(known) != self._finder.detector.max_faces:
-            self._add(image, self._finder(image, thorough, known))
-        if thorough:
-            self._next_thorough = self._frame + every * (_THOROUGH_EVERY if self._tracks else 1)
-        self._detected = self._frame
-        self._next_detection = self._frame + (min(every, _SEARCH_EVERY) if self._lost else every)
+            return boxed or self._query.trust(estimate) >= _HOPELESS
+        detector = self._finder.detector
+        track.detector_score = self._finder.score(estimate, detector.confirm(image, place))
+        kept = track.detector_score >= KEEP * detector.threshold
+        return kept or self._query.trust(estimate) >= _SURE
 
     def _add(self, image: np.ndarray, faces: list[Found]) -> None:
         """Follow new faces, each under the id of the lost one that it is most like, if any."""
@@ -326,7 +306,7 @@ class Tracker:
         return (
             any(old.hidden and new.placement.near(old.placement, _FURTHEST) for old in self._lost)
             and any(_overlap(new, other) for other in self._tracks)
-            and not self._query.reaches(new.estimate, SURE)
+            and self._query.trust(new.estimate) < _SURE
         )
 
     def _keep(self, track: _Track, measured: np.ndarray | None) -> None:

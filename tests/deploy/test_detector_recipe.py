@@ -12,8 +12,8 @@ from mmengine.config import Config
 from mmdvln.datasets.scenes.photos import draw_photos
 from mmdvln.engine.launch import load_config, train
 from mmdvln.media import write_image
-from mmdvln.runtime.detector import same_face
-from mmdvln.runtime.detector_network import DetectorNetwork
+from mmdvln.runtime.detection.detector import same_face
+from mmdvln.runtime.detection.network import DetectorNetwork
 from mmdvln.workflows.teacher.photos import read_candidates
 from tests.running import CONFIGS, run_script
 

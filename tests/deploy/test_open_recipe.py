@@ -17,7 +17,7 @@ from mmdvln.labels import read_faces
 from mmdvln.markups import Markup
 from mmdvln.media import write_image
 from mmdvln.runtime import query
-from mmdvln.runtime.detector import Detector
+from mmdvln.runtime.detection.detector import Detector
 from mmdvln.settings.tree import nodes
 from mmdvln.workflows.adapt.graph import MixedRows, add_rows
 from mmdvln.workflows.teacher.deriving import derive

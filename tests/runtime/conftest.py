@@ -25,7 +25,7 @@ def hand_model(tmp_path_factory):
 @pytest.fixture
 def discs(monkeypatch):
     """Detectors made during the test find the dot faces."""
-    monkeypatch.setattr("mmdvln.runtime.detector.open_yunet", lambda *_: dots.find_discs)
+    monkeypatch.setattr("mmdvln.runtime.detection.detector.open_yunet", lambda *_: dots.find_discs)
 
 
 @pytest.fixture
@@ -44,6 +44,6 @@ def weak_model(dot_model, monkeypatch):
         points, scores, *others = run(self, crops, rows)
         return [points, scores / 100, *others]
 
-    monkeypatch.setattr("mmdvln.runtime.detector.open_yunet", lambda *_: unsure)
+    monkeypatch.setattr("mmdvln.runtime.detection.detector.open_yunet", lambda *_: unsure)
     monkeypatch.setattr(Model, "run", weak)
     return dot_model

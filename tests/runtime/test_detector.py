@@ -9,7 +9,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from mmdvln.runtime import yunet
-from mmdvln.runtime.detector import Detector
+from mmdvln.runtime.detection.detector import Detector
 from mmdvln.runtime.query import Placement
 from tests.runtime import dots
 

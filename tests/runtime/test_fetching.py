@@ -78,7 +78,7 @@ def test_without_avx2_yuface_is_left_alone():
     pytest.importorskip("yuface")
     if not shutil.which("qemu-x86_64"):
         pytest.skip("qemu-x86_64 is not installed")
-    code = "from mmdvln.runtime.yunet import _yuface_library as find; print(find() is None)"
+    code = "from mmdvln.runtime.detection.yunet import _yuface_library as find; print(find() is None)"
     line = ["qemu-x86_64", "-cpu", "Nehalem", os.path.realpath(sys.executable), "-c", code]
     env = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_CORETYPE": "Nehalem"}
     assert subprocess.check_output(line, env=env, text=True) == "True\n"

@@ -13,7 +13,7 @@ from mmdvln.labels import LabelledFace
 from mmdvln.markups import Markup, get_markup
 from mmdvln.media import write_image
 from mmdvln.runtime.cropping import Cropper
-from mmdvln.runtime.finding import RejectedFitsWarning
+from mmdvln.runtime.detection.finding import RejectedFitsWarning
 from mmdvln.runtime.model import Model
 from mmdvln.scoring.answers import answer
 from mmdvln.workflows.adapt.adapting import adapt
@@ -34,7 +34,7 @@ def hand(*place):
 def oblong(request, tmp_path, discs):
     size, affine = request.param
     about = dots.info(input_size=size, affine=affine)
-    return Landmarker(dots.write_model(tmp_path / "m.onnx", about), check_channels=False)
+    return Landmarker(dots.write_model(tmp_path / "m.onnx", about))
 
 
 def test_boxed_detected_and_tracked_faces_land_on_the_right_pixels(oblong):

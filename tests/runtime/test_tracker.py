@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from mmdvln import Landmarker, Tracker
-from mmdvln.runtime.detector import Detector
+from mmdvln.runtime.detection.detector import Detector
 from mmdvln.runtime.smoothing import blend
 from tests.runtime import dots
 
@@ -110,7 +110,7 @@ def test_bad_options(find, option):
 
 
 def test_boxes_from_outside_start_tracks_and_our_detector_never_loads(dot_model, monkeypatch):
-    monkeypatch.setattr("mmdvln.runtime.detector.open_yunet", None)
+    monkeypatch.setattr("mmdvln.runtime.detection.detector.open_yunet", None)
     track = Tracker(dot_model, detect_every=None)
     one, two = (70, 70, 80), (230, 150, 100)
     both, rough = dots.scene(one, two), [(25, 35, 105, 110), (185, 95, 275, 205)]

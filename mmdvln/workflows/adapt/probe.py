@@ -14,7 +14,7 @@ from mmdvln.geometry import Placement
 from mmdvln.labels import LabelledFace
 from mmdvln.labels.sets import spread, with_images
 from mmdvln.markups import Markup
-from mmdvln.runtime.detector import Detector
+from mmdvln.runtime.detection.detector import Detector
 from mmdvln.runtime.face import Face
 from mmdvln.runtime.locator import Locator
 from mmdvln.runtime.model import Model

@@ -20,10 +20,9 @@ from mmdvln import geometry
 from mmdvln.files.reading import DataError, read_text
 from mmdvln.files.writing import write_whole
 from mmdvln.geometry import Placement
-from mmdvln.runtime.detector import same_face
+from mmdvln.runtime.detection.detector import same_face
 from mmdvln.runtime.locator import Locator
-from mmdvln.runtime.pyramid import Detection, Network, scan
-from mmdvln.runtime.yunet import YuNet
+from mmdvln.runtime.detection.pyramid import Detection, Network, scan
 
 # Of a photo: the view's longer side, its roll, and whether it is mirrored.
 _PHOTO_VIEWS = ((640, 0, False), (352, 0, True), (224, 90, False), (224, -90, False))
@@ -55,7 +54,7 @@ class PhotoLabeller:
         proposer: The detector whose mistakes are to be mined; by default YuNet.
     """
 
-    yunet: YuNet
+    yunet: Network
     locator: Locator
     proposer: Network | None = None
 
@@ -84,7 +83,7 @@ class PhotoLabeller:
             box = middle._replace(side=min(sides)).box
             matrix = geometry.crop_matrix(box, size, 1, roll, mirror)
             view = geometry.crop(image, matrix, size)
-            for score, place in scan(self.proposer or self._ask_yunet, view, 1):
+            for score, place in scan(self.proposer or self.yunet, view, 1):
                 yield Detection(score, place.moved(matrix))
 
     def _judge(self, image: np.ndarray, start: Placement) -> Candidate:
@@ -96,15 +95,10 @@ class PhotoLabeller:
         scores = []
         for size, padding, mirror in _CLOSE_VIEWS:
             matrix = geometry.crop_matrix(place.box, size, padding, place.roll, mirror)
-            found = self._ask_yunet(geometry.crop(image, matrix, size))
+            found = self.yunet(geometry.crop(image, matrix, size))
             here = (score for score, other in found if same_face(other.moved(matrix), place))
             scores.append(max(here, default=0.0))
         return Candidate(place, float(np.mean(scores)), fit)
-
-    def _ask_yunet(self, view: np.ndarray) -> Iterator[Detection]:
-        """Its box includes the forehead. The runtime's closer fit came from research faces."""
-        for score, x, y, width, height in self.yunet(view)[:, :5].tolist():
-            yield Detection(score, Placement(x + width / 2, y + 0.6 * height, max(0.8 * height, 1)))
 
 
 def write_candidates(path: Path, photos: Mapping[str, Iterable[Candidate]]) -> None:

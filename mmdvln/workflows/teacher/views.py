@@ -13,7 +13,7 @@ import numpy as np
 from mmdvln import geometry
 from mmdvln.geometry import Placement
 from mmdvln.markups import Markup
-from mmdvln.runtime.detector import same_face
+from mmdvln.runtime.detection.detector import same_face
 from mmdvln.workflows.teacher.teacher import TeacherError
 
 _SIZE = 384

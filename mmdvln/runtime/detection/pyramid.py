@@ -11,11 +11,15 @@ import numpy as np
 
 from mmdvln.geometry import Placement
 
-TILE = 640
-"""The longest side of what a network is shown."""
+SMALLEST_VIEW = 4
+"""An image that would be narrower than this is not scanned."""
 
-_OVERLAP = 160  # A face too large for the overlap is found on the next level.
-_LEVEL_STEP = 4
+WHOLE_FACE = 72
+"""A view that is no wider than this holds no face that is too large for the network."""
+
+LEVEL_STEP = 4
+
+_TILE, _OVERLAP = 800, 160  # A face too large for the overlap is found on the next level.
 
 
 class Detection(NamedTuple):
@@ -31,21 +35,29 @@ Network = Callable[[np.ndarray], Iterable[Detection]]
 
 def scan(network: Network, image: np.ndarray, scale: float) -> Iterator[Detection]:
     """The candidates at a scale and at each coarser level. A face may give several."""
-    height, width = image.shape[:2]
-    while True:
-        tile, overlap = round(TILE / scale), round(_OVERLAP / scale)
+    step = 1  # How many of the first image's pixels each of this one's spans.
+    while (shorter := min(image.shape[:2]) * scale) >= SMALLEST_VIEW:
+        # Halving is many times faster than averaging by another factor.
+        while scale <= 0.5:
+            image, scale, step = _halved(image), 2 * scale, 2 * step
+        tile, overlap = round(_TILE / scale), round(_OVERLAP / scale)
+        height, width = image.shape[:2]
         for top, bottom in _spans(height, tile, overlap):
             for left, right in _spans(width, tile, overlap):
-                view, step = resized(image[top:bottom, left:right], scale)
+                size = round((right - left) * scale), round((bottom - top) * scale)
+                part = image[top:bottom, left:right]
+                view = cv2.resize(part, size, interpolation=cv2.INTER_LINEAR_EXACT)
+                across, down = (right - left) / size[0], (bottom - top) / size[1]
                 seams = left > 0, top > 0, right < width, bottom < height
                 for score, place in network(view):
                     if not _cut(place, view, seams):
-                        x, y = (place.x + 0.5) * step[0] - 0.5, (place.y + 0.5) * step[1] - 0.5
-                        side = place.side / scale
-                        yield Detection(score, Placement(left + x, top + y, side, place.roll))
-        if max(height, width) * scale <= TILE / 2:
+                        x = (left + (place.x + 0.5) * across) * step - 0.5
+                        y = (top + (place.y + 0.5) * down) * step - 0.5
+                        side = place.side * step / scale
+                        yield Detection(score, Placement(x, y, side, place.roll))
+        if shorter <= WHOLE_FACE:
             return
-        scale /= _LEVEL_STEP
+        scale /= LEVEL_STEP
 
 
 def _cut(place: Placement, tile: np.ndarray, seams: tuple[bool, ...]) -> bool:
@@ -63,16 +75,8 @@ def _spans(length: int, tile: int, overlap: int) -> list[tuple[int, int]]:
     return [(round(i * stride), round((i + 1) * stride) + overlap) for i in range(count)]
 
 
-def resized(image: np.ndarray, scale: float) -> tuple[np.ndarray, tuple[float, float]]:
-    """The image at a scale, and how many of its pixels each new one spans across and down."""
-    height, width = image.shape[:2]
-    size = max(round(width * scale), 1), max(round(height * scale), 1)
-    step = [width / size[0], height / size[1]]
-    # Halving is many times faster than averaging by another factor. It drops an odd last pixel.
-    while image.shape[1] >= 2 * size[0] and image.shape[0] >= 2 * size[1]:
-        rows, columns = image.shape[0] // 2, image.shape[1] // 2
-        step[0] *= 2 * columns / image.shape[1]
-        step[1] *= 2 * rows / image.shape[0]
-        even = image[: 2 * rows, : 2 * columns]
-        image = cv2.resize(even, (columns, rows), interpolation=cv2.INTER_AREA)
-    return cv2.resize(image, size, interpolation=cv2.INTER_LINEAR), (step[0], step[1])
+def _halved(image: np.ndarray) -> np.ndarray:
+    """It drops an odd last pixel."""
+    rows, columns = image.shape[0] // 2, image.shape[1] // 2
+    even = image[: 2 * rows, : 2 * columns]
+    return cv2.resize(even, (columns, rows), interpolation=cv2.INTER_AREA)

@@ -9,7 +9,10 @@ import numpy as np
 import onnxruntime
 
 from mmdvln.geometry import Placement
-from mmdvln.runtime.pyramid import Detection
+from mmdvln.runtime.detection.pyramid import Detection
+from mmdvln.runtime.model import WEIGHTS
+
+SHIPPED_DETECTOR = WEIGHTS / "detector.onnx"
 
 MULTIPLE = 32
 """A view's sides must be multiples of this, the network's coarsest stride."""
@@ -18,7 +21,7 @@ MULTIPLE = 32
 class DetectorNetwork:
     """From an 8-bit colour view, in either channel order, to its candidates."""
 
-    def __init__(self, path: Path, threads: int = 1) -> None:
+    def __init__(self, path: Path = SHIPPED_DETECTOR, threads: int = 1) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         self._session = onnxruntime.InferenceSession(

@@ -11,20 +11,17 @@ import numpy as np
 
 from mmdvln.geometry import Placement
 from mmdvln.runtime.boxes import FindBoxes, ask
-from mmdvln.runtime.detector import Detector, same_face
+from mmdvln.runtime.detection.detector import Detector, same_face
 from mmdvln.runtime.locator import Locator
 from mmdvln.runtime.model import WEIGHTS
-from mmdvln.runtime.pose import Pose
 from mmdvln.runtime.query import Estimate
 
-# A detection's evidence is its score plus this much of its fit's quality.
-_QUALITY_WEIGHT = 0.55
-# By how much the evidence must pass the threshold, for an image's first face and for the others.
-# Animals pass for people where there are none, and people look away where there are several.
-_FIRST_MARGIN, _MARGIN = 0.34, 0.22
-SURE = 0.75  # With this confidence a fit needs no second opinion.
-_SURE_SCORE = 0.88  # Nor does a detection with this score, so a weak model still gets its faces.
-_PROFILE = 50.0  # Beyond this yaw the detector often misses a face in a small crop.
+FIT_WEIGHT = 0.35
+"""The landmark network's share of a face's score. The rest is the detector's."""
+
+KEEP = 0.65
+"""The share of the threshold that a face must keep while it is followed."""
+
 _ALL = 1 << 30
 
 
@@ -33,7 +30,7 @@ class RejectedFitsWarning(UserWarning):
 
 
 class Found(NamedTuple):
-    """A fitted face, its placement, and the detector's score if there is one."""
+    """A fitted face, its placement, and its score if a detector gave one."""
 
     estimate: Estimate
     place: Placement
@@ -53,9 +50,7 @@ class Finder:
     ) -> None:
         self.locator, self.detector, self.own, self._channels = locator, detector, own, channels
 
-    def __call__(
-        self, image: np.ndarray, thorough: bool = True, known: Sequence[Placement] = ()
-    ) -> list[Found]:
+    def __call__(self, image: np.ndarray, known: Sequence[Placement] = ()) -> list[Found]:
         """The faces other than the ``known`` ones, the largest first."""
         query = self.locator.query
         if self.own is not None:
@@ -68,20 +63,18 @@ class Finder:
                 f"{self.locator.model.path}: {query.markup.name} is not a markup of faces, and the "
                 "detector finds only those. Pass boxes, or a detector of your own."
             )
-        detected = False
-        for detections in self.detector.looks(image, thorough):
-            found = self.fit(image, detections, known, doubt=True)
-            if known or any(self._convinces(image, face) for face in found):
-                return found
-            detected = detected or bool(detections)
-        if detected and self.locator.model.path.parent != WEIGHTS:
+        threshold = self.detector.threshold
+        candidates = self.detector(image, least_detection(threshold))
+        found = self.fit(image, candidates, known, doubt=True)
+        rejected = not (found or known) and any(score >= threshold for score, _ in candidates)
+        if rejected and self.locator.model.path.parent != WEIGHTS:
             warnings.warn(
                 f"{self.locator.model.path}: the detector saw a face, but every fit was rejected "
                 "for its low scores. To keep such fits, pass boxes or set threshold=0.25.",
                 RejectedFitsWarning,
                 stacklevel=2,
             )
-        return []
+        return found
 
     def fit(
         self,
@@ -90,38 +83,37 @@ class Finder:
         known: Sequence[Placement] = (),
         doubt: bool = False,
     ) -> list[Found]:
-        """Fit scored places in order until there are enough faces, each of them once."""
+        """Fit places in order until there are enough faces, each of them once.
+
+        Args:
+            doubt: Whether they are our detector's candidates, which may be no faces.
+        """
+        locator, query = self.locator, self.locator.query
         found: list[Found] = []
         taken = list(known)
         waiting = [one for one in guesses if not any(same_face(one[1], other) for other in known)]
         while waiting and (room := (self.detector.max_faces or _ALL) - len(taken)) > 0:
             batch, waiting = waiting[:room], waiting[room:]
-            starts = [start for _, start in batch]
-            estimates = self.locator.search([image] * len(batch), starts, loose=not doubt)
+            images, starts = [image] * len(batch), [start for _, start in batch]
+            if doubt and self.detector.tells_roll:
+                estimates = locator.settle(images, starts)
+            else:
+                estimates = locator.search(images, starts, loose=not doubt)
             for (score, _), estimate in zip(batch, estimates, strict=True):
-                place = self.locator.query.placement(estimate.points)
-                # Two guesses can settle on one face, while two bodies or hands may well overlap.
-                if self.locator.query.is_face and any(same_face(place, other) for other in taken):
+                if doubt and (score := self.score(estimate, score or 0)) < self.detector.threshold:
                     continue
-                if not doubt or self.passes(estimate, score or 0.0):
+                place = query.placement(estimate.points)
+                # Two guesses can settle on one face, while two bodies or hands may well overlap.
+                if not (query.is_face and any(same_face(place, other) for other in taken)):
                     found.append(Found(estimate, place, score))
                     taken.append(place)
-        return found
+        return sorted(found, key=lambda face: -face.place.side) if doubt else found
 
-    def passes(self, estimate: Estimate, score: float, margin: float = _MARGIN) -> bool:
-        """Whether a detector's score and the fit together make a face."""
-        lacking = self.detector.threshold + margin - score
-        quality = lacking / _QUALITY_WEIGHT
-        return score >= _SURE_SCORE or self.locator.query.reaches(estimate, quality)
+    def score(self, estimate: Estimate, detection: float) -> float:
+        """A face's one score, from its fit and the detector's score."""
+        return (1 - FIT_WEIGHT) * detection + FIT_WEIGHT * self.locator.query.trust(estimate)
 
-    def _convinces(self, image: np.ndarray, face: Found) -> bool:
-        """Whether a face shows that the image has people in it."""
-        query, fit, score = self.locator.query, face.estimate, face.score or 0.0
-        if query.confidence(fit) >= SURE:
-            return True
-        rotation = query.rotation(fit.points, fit.scores)
-        in_profile = rotation is not None and abs(Pose.from_rotation(rotation).yaw) > _PROFILE
-        if in_profile and self.passes(fit, score, _FIRST_MARGIN):
-            return True
-        score = (score + self.detector.confirm(image, face.place)) / 2
-        return self.passes(fit, score, _FIRST_MARGIN)
+
+def least_detection(threshold: float) -> float:
+    """The lowest score of a candidate that is fitted: one that a perfect fit would make a face."""
+    return max((threshold - FIT_WEIGHT) / (1 - FIT_WEIGHT), threshold / 2)

@@ -1,0 +1,42 @@
+"""Write one ONNX file that takes a photo to its points, for any language with ONNX Runtime."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+
+from mmdvln.cli.labelled import model_files
+from mmdvln.extras import require
+from mmdvln.files.writing import claim, protect, write_together
+from mmdvln.runtime.landmarker import Landmarker
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's options."""
+    add = parser.add_argument
+    add("-o", "--out", type=Path, required=True, metavar="FILE", help="the .onnx file to write")
+    add("--model", default="fast", help="fast (default), accurate, open, or an exported .onnx file")
+    add("--markup", help="the markup to give; default: the model's own")
+    add("--channels", choices=("rgb", "bgr"), default="rgb", help="of its images; default: rgb")
+    add("--video", action="store_true", help="also take the last frame's faces, as `previous`")
+    add("--threshold", type=float, default=0.6, help="the lowest score of a face; default: 0.6")
+    add("--min-face", type=float, metavar="PIXELS", help="the smallest face to look for")
+    add("--max-faces", type=int, metavar="N", help="keep the N largest faces")
+    add("--overwrite", action="store_true", help="replace that file if it exists")
+
+
+def run(args: argparse.Namespace) -> int:
+    """Bundle, and name the terms."""
+    require("data", "`mmdvln bundle`", "onnx")
+    from mmdvln.workflows.bundle.bundling import bundle
+
+    protect([args.out], model_files(args))
+    claim(args.out, args.overwrite)
+    options = {key: getattr(args, key) for key in ("channels", "threshold", "min_face", "max_faces")}
+    find = Landmarker(args.model, **options)
+    content = bundle(find, args.markup, args.video)
+    write_together({args.out: content}, args.overwrite)
+    markup = find.info.markup(args.markup).name
+    print(f"Wrote {args.out} ({len(content) / 1e6:.1f} MB): {markup}, from {args.channels} images")
+    print(f"Terms: {find.info.licence}")
+    return 0

@@ -1,0 +1,102 @@
+"""The whole graph, and what it says of itself."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import onnx
+
+from mmdvln.runtime.detection.finding import FIT_WEIGHT, KEEP, least_detection
+from mmdvln.runtime.detection.network import SHIPPED_DETECTOR
+from mmdvln.runtime.landmarker import Landmarker
+from mmdvln.workflows.bundle.fitting import Fitter
+from mmdvln.workflows.bundle.placing import Place, placement
+from mmdvln.workflows.bundle.scanning import SCORE, Scanner, appended, largest_first, no_rows
+from mmdvln.workflows.bundle.tracing import OPSET, Value, choose, join, loop, op, stack, trace
+
+METADATA_KEY = "mmdvln_bundle"
+FORMAT_VERSION = 1
+
+_QUALITY = SCORE + 1  # A face's row goes on with its quality, points, scores and depth.
+
+
+def bundle(find: Landmarker, markup: str | None = None, video: bool = False) -> bytes:
+    """One ONNX file that gives a ``Landmarker``'s faces, with its options and our own detector.
+
+    Args:
+        video: Whether it also takes ``previous``, the last frame's ``placements``.
+    """
+    locator, options = find.locator(markup), find.detector
+    query, path = locator.query, locator.model.path
+    if not query.is_face:
+        raise ValueError(f"{path}: {query.markup.name} is not a markup of faces, so it needs boxes")
+    network, detector = (onnx.load_from_string(one.read_bytes()) for one in (path, SHIPPED_DETECTOR))
+    if (opset := {one.domain: one.version for one in network.opset_import}.get("")) != OPSET:
+        raise ValueError(f"{path} has opset {opset}, not {OPSET}; export it with `mmdvln export`")
+    to_bgr = (2, 1, 0) if find.channels == "rgb" else (0, 1, 2)
+    scanner, fitter = Scanner(detector, to_bgr), Fitter(network, locator, to_bgr)
+
+    def faces(image: Value, previous: Value | None = None) -> dict[str, Any]:
+        def search() -> list[Value]:
+            return [scanner.search(image, least_detection(options.threshold), options.min_face)]
+
+        threshold: Any = options.threshold
+        if previous is None:
+            (candidates,) = search()
+        else:
+            following, places = previous.length() > 0, previous.to(np.float64)
+            (candidates,) = choose(following, lambda: [scanner.follow(image, places)], search)
+            threshold = threshold * (1 + (KEEP - 1) * following.to(np.float64))
+        rows = _fit_each(fitter, image, candidates, threshold, options.max_faces)
+        return _outputs(largest_first(rows), query.count, query.has_depth)
+
+    inputs: dict[str, Any] = {"image": (np.uint8, ["height", "width", 3])}
+    model = trace(faces, inputs | ({"previous": (np.float32, ["known", 4])} if video else {}))
+    about = {
+        "format_version": FORMAT_VERSION,
+        "name": find.info.name,
+        "licence": find.info.licence,
+        "detector_licence": {one.key: one.value for one in detector.metadata_props}["licence"],
+        "channels": find.channels,
+        "markup": query.markup.to_dict(),
+    }
+    onnx.helper.set_model_props(model, {METADATA_KEY: json.dumps(about, separators=(",", ":"))})
+    return model.SerializeToString()
+
+
+def _fit_each(
+    fitter: Fitter, image: Value, candidates: Value, threshold: Any, most: int | None
+) -> Value:
+    """``Finder.fit``: a row for each face."""
+    query, learned = fitter.locator.query, fitter.locator.model.info.quality
+
+    def fit_one(index: Value, rows: Value) -> Sequence[Any]:
+        candidate = candidates.take(index)
+        fit = fitter.settle(image, Place.of(candidate))
+        place, scored = placement(query, fit.points), fitter.scored_quality(fit)
+        trust = op("Min", scored, fit.quality)
+        score = (1 - FIT_WEIGHT) * candidate.take(SCORE) + FIT_WEIGHT * trust
+        own = (one.cut([0], [query.count], [0]).reshape(-1) for one in fit[:3])
+        row = join(stack(*place, score, fit.quality if learned else scored), *own)
+        rows = appended(rows, row, (score >= threshold) & ~place.same_face(Place.of(rows)).any())
+        return most is None or rows.length() < most, rows
+
+    return loop(fit_one, [no_rows(_QUALITY + 1 + 4 * query.count)], candidates.length())[0]
+
+
+def _outputs(rows: Value, count: int, has_depth: bool) -> dict[str, Any]:
+    place, table = Place.of(rows), rows.to(np.float32)
+    ends = (_QUALITY + 1 + count * np.array([0, 2, 3, 4])).tolist()
+    points, scores, depth = (table.cut([ends[i]], [ends[i + 1]], [1]) for i in range(3))
+    placements = stack(*(one.to(np.float32) for one in place[:3]), place.degrees)
+    return {
+        "points": (points.reshape(0, count, 2), ["faces", count, 2]),
+        "scores": (scores, ["faces", count]),
+        "quality": (table.take(_QUALITY, 1), ["faces"]),
+        **({"depth": (depth, ["faces", count])} if has_depth else {}),
+        "detector_scores": (table.take(SCORE, 1), ["faces"]),
+        "placements": (placements, ["faces", 4]),
+    }

@@ -1,0 +1,125 @@
+"""From a candidate to its points and their quality."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import onnx
+
+from mmdvln.runtime import locator as settling
+from mmdvln.runtime.locator import Locator
+from mmdvln.runtime.query import POWERS, TURNS
+from mmdvln.workflows.bundle import pixels
+from mmdvln.workflows.bundle.placing import UNIT, Place, placement
+from mmdvln.workflows.bundle.tracing import (
+    Value,
+    arange,
+    call,
+    choose,
+    constant,
+    descending,
+    join,
+    loop,
+    op,
+    stack,
+)
+
+_GREY = np.array([[3735, 19235, 9798]]) / 2**15  # OpenCV's shares of blue, green and red
+
+
+class Fit(NamedTuple):
+    """An ``Estimate``. A model without a depth gives zeros, and one without a quality gives 1."""
+
+    points: Value
+    scores: Value
+    depth: Value
+    quality: Value
+
+
+@dataclass(frozen=True)
+class Fitter:
+    """Runs a ``locator``'s ``network``. ``to_bgr`` picks an image's channels in that order."""
+
+    network: onnx.ModelProto
+    locator: Locator
+    to_bgr: Sequence[int]
+
+    def settle(self, image: Value, start: Place) -> Fit:
+        """``Locator.settle``."""
+        query = self.locator.query
+
+        def one_pass(_: Value, row: Value, rows: Value, answers: Value, *__: Value) -> Sequence[Any]:
+            fit = self._once(image, current := Place.of(row))
+            place = placement(query, fit.points)
+            go_on = start.near(place, settling.REACH) & ~place.near(current, *settling.SETTLED)
+            history = join(rows, row.expand(0)), join(answers, fit.points.expand(0))
+            return go_on, stack(*place), *history, *fit
+
+        nothing = [constant(np.zeros(shape)) for shape in [(0, 5), (0, len(query.rows), 2)]]
+        carried = [stack(*start), *nothing, *(constant(0) for _ in Fit._fields)]
+        row, rows, answers, *last = loop(one_pass, carried, settling.MOST_PASSES)
+        fit, final = Fit(*last), Place.of(row)
+        agreed = abs(answers - fit.points).reduce("Mean", 1, 2) < settling.AGREED * final.side
+        is_last = arange(rows.length()) >= rows.length() - 1
+        blended = is_last | (agreed & final.near(Place.of(rows), *settling.FAIR))
+        return fit._replace(points=answers.keep(blended).reduce("Mean", 0))
+
+    def scored_quality(self, fit: Fit) -> Value:
+        """``Query._scored_quality``."""
+        query = self.locator.query
+        scores, count = fit.scores.take(query.scored), len(query.scored)
+        better = scores.take(descending(scores, count - count // 2)).reduce("Mean", 0)
+        better = op("Min", op("Max", better, 0), 1)
+        if not query.guided:
+            return better
+        axis, nose = ((query.turn_weights @ fit.points).take(row) for row in (0, 1))
+        turn = abs(nose @ [[0, -1], [1, 0]] @ axis) / op("Max", axis @ axis, 1e-12)
+        share = op("Min", op("Max", (turn - TURNS[0]) / (TURNS[1] - TURNS[0]), 0), 1)
+        return op("Pow", better, POWERS[0] + share * (POWERS[1] - POWERS[0]))
+
+    def _once(self, image: Value, place: Place) -> Fit:
+        """``Locator.once``."""
+        query, info = self.locator.query, self.locator.model.info
+        size, matrix = query.cropper.size, place.matrix(query.cropper.matrix(UNIT))
+        inputs = self._normalised(pixels.crop(image, matrix, size, plain=bool(info.affine)))
+        found = self._read(inputs, query.rows)
+        points, scores = found["points"], found["scores"]
+        if self.locator.mirrors:
+            plain = points, scores
+            points, scores = choose(
+                found["mirror"] > 0.5, lambda: self._mirrored(inputs, *plain), lambda: plain
+            )
+        in_crop = (points * list(size)).to(np.float64)
+        points = in_crop @ matrix.cut([0], [2], [1]).transpose(1, 0) + matrix.take(2, 1)
+        depth = found["depth"] if query.has_depth else 0 * scores
+        depth = depth.to(np.float64) * (place.side * query.cropper.width(UNIT))
+        quality = found["quality"].to(np.float64) if info.quality else constant(1)
+        return Fit(points, scores.to(np.float64), depth, quality)
+
+    def _normalised(self, planes: Value) -> Value:
+        """``Model.run``'s input."""
+        info = self.locator.model.info
+        planes = planes.take(self.to_bgr[:: -1 if info.colour == "rgb" else 1])
+        if info.colour == "grey":
+            grey = op("Floor", _GREY @ planes.reshape(3, -1) + 0.5)
+            planes = grey.reshape(1, *self.locator.query.cropper.size[::-1])
+        mean, std = (np.reshape(values, (-1, 1, 1)) for values in (info.mean, info.std))
+        return ((planes.to(np.float64) - mean) / std).to(np.float32).expand(0)
+
+    def _read(self, inputs: Value, rows: np.ndarray) -> dict[str, Value]:
+        found = call(self.network, input=inputs, rows=constant(rows, np.int64))
+        return {name: found[name].take(0) for name in self.locator.model.info.outputs}
+
+    def _mirrored(self, inputs: Value, points: Value, scores: Value) -> list[Value]:
+        """``Locator._redo_mirrored``."""
+        query, info = self.locator.query, self.locator.model.info
+        count, width = query.count, query.cropper.size[0]
+        flip = list(query.markup.flip or range(count))
+        again = self._read(inputs.take(np.arange(width)[::-1], 3), query.rows[:count])
+        shift = np.add((1 - 1 / width, 0), info.mirror_offsets.get(query.markup.name, 0))
+        own = again["points"].take(flip) * [-1, 1] + shift, again["scores"].take(flip)
+        guides = (one.cut([count], [len(query.rows)], [0]) for one in (points, scores))
+        return [join(*pair) for pair in zip(own, guides, strict=True)]
