@@ -1,58 +1,152 @@
-"""Faces found and false faces, in group photos and in photos without people."""
+"""Faces found and false faces: in groups, in photos without people, and where faces are hard."""
 
 from __future__ import annotations
 
 import argparse
 import csv
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from benchmarks.boxes import best_match
+from benchmarks.samples import Sample, load
 from benchmarks.setting import figure, half, label, options, percent, start, table
-from mmdvln import Landmarker
+from mmdvln import Landmarker, geometry
+from mmdvln.files.folders import walk
+from mmdvln.media import IMAGE_SUFFIXES, read_image
+
+SIZES = (16, 32, 64, 128, np.inf)
+_CLOTHS = ((230, 200, 150), (240, 240, 240), (25, 25, 25))
 
 
-def labelled_boxes(folder: Path) -> dict[str, np.ndarray]:
-    """For each photo, rows of ``x0, y0, x1, y1`` and whether the face is clear."""
+def labelled_boxes(folder: Path, keys: tuple[str, ...] = ("clear",)) -> dict[str, np.ndarray]:
+    """For each photo, rows of ``x0, y0, x1, y1`` and some further columns."""
     rows = defaultdict(list)
     with open(folder / "boxes.csv", newline="", encoding="utf-8") as file:
         for row in csv.DictReader(file):
-            rows[row["file"]].append([float(row[key]) for key in ("x0", "y0", "x1", "y1", "clear")])
+            rows[row["file"]].append([float(row[key]) for key in ("x0", "y0", "x1", "y1", *keys)])
     return {name: np.array(boxes) for name, boxes in rows.items()}
+
+
+def matches(found: list[np.ndarray], truth: np.ndarray) -> list[int]:
+    """The labelled faces that some boxes are."""
+    every = (best_match(list(truth[:, :4]), box) for box in found)
+    return sorted({index for index in every if index is not None})
 
 
 def tally(found: list[np.ndarray], truth: np.ndarray) -> tuple[int, int]:
     """How many clear faces were found, and how many boxes are no face or repeat one."""
-    matched = {best_match(list(truth[:, :4]), box) for box in found} - {None}
-    return sum(int(truth[index, 4]) for index in matched), len(found) - len(matched)
+    matched = matches(found, truth)
+    return int(truth[matched, 4].sum()), len(found) - len(matched)
 
 
-def rows(args: argparse.Namespace) -> Iterator[list[str]]:
+def share(count: int, total: int) -> str:
+    return f"{percent(count / total, 1)}, {count} of {total}" if total else "-"
+
+
+def rates(args: argparse.Namespace, find: Landmarker) -> Iterator[str]:
     truth = labelled_boxes(args.data / "groups")
-    groups, empty = (half((args.data / n).glob("*.jpg"), args) for n in ("groups", "no_people"))
-    clear = sum(int(truth[path.name][:, 4].sum()) for path in groups)
-    for model in args.models:
-        find = Landmarker(model, detector=args.detector)
-        counts = [tally([face.box for face in find(path)], truth[path.name]) for path in groups]
-        found, false = np.sum(counts, axis=0)
-        fooled = sum(bool(find(path)) for path in empty)
-        yield [
-            label(model),
-            f"{percent(found / clear, 1)}, {found} of {clear}",
-            f"{figure(100 * false / len(groups), 0)}, {false} in {len(groups)}",
-            f"{percent(fooled / len(empty), 1)}, {fooled} of {len(empty)}",
-        ]
+    groups = {path.name: read_image(path) for path in half(args.data.glob("groups/*.jpg"), args)}
+    clear = sum(int(truth[name][:, 4].sum()) for name in groups)
+    for order in (1, -1):
+        boxes = {name: [f.box for f in find(image[..., ::order])] for name, image in groups.items()}
+        found, false = np.sum([tally(boxes[name], truth[name]) for name in groups], axis=0)
+        yield share(found, clear)
+        if order == 1:
+            yield f"{figure(100 * false / len(groups), 0)}, {false} in {len(groups)}"
+    for folder in (args.data / "no_people", args.data / "animals"):
+        photos = half(walk(folder, IMAGE_SUFFIXES), args) if folder.is_dir() else []
+        yield share(sum(bool(find(path)) for path in photos), len(photos))
+
+
+def cut(sample: Sample, box: geometry.Box) -> Sample:
+    """The part of a photo within a box."""
+    x0, y0, x1, y1 = np.round(box).clip(0).astype(int)
+    return replace(sample, image=sample.image[y0:y1, x0:x1], points=sample.points - (x0, y0))
+
+
+def close_up(sample: Sample, _: int) -> Sample:
+    """A square that shows 80% of the face's side."""
+    face = geometry.Placement.around(sample.box)
+    return cut(sample, face._replace(side=0.8 * face.side).box)
+
+
+def half_out(sample: Sample, index: int) -> Sample:
+    """Cut through the middle of the face, from each side in turn."""
+    box, edge = [0, 0, *sample.image.shape[1::-1]], index % 4
+    box[edge] = geometry.Placement.around(sample.box)[edge % 2]
+    return cut(sample, box)
+
+
+def masked(sample: Sample, index: int) -> Sample:
+    """Plain cloth from the jaw to the bridge of the nose."""
+    outline = sample.points[[*range(1, 16), 28]].round().astype(np.int32)
+    return replace(sample, image=cv2.fillPoly(sample.image.copy(), [outline], _CLOTHS[index % 3]))
+
+
+def hard_faces(args: argparse.Namespace) -> dict[str, list[Sample]]:
+    faces = load(args.data / "300w", args.split, args.limit or 200)
+    changes: dict[str, Callable[[Sample, int], Sample]]
+    changes = {"Close-ups": close_up, "Masked": masked, "Half out of the frame": half_out}
+    sets = {name: list(map(change, faces, range(len(faces)))) for name, change in changes.items()}
+    with open(args.data / "poses.csv", newline="", encoding="utf-8") as file:
+        yaws = {Path(row["file"]).stem: float(row["yaw"]) for row in csv.DictReader(file)}
+    # The detector learned from none of these, so all that are not for testing can validate it.
+    splits = ["test"] if args.split == "test" else ["train", "val"]
+    turned = [one for split in splits for one in load(args.data / "merl_rav", split, args.limit)]
+    for name, sign in (("Turned left", -1), ("Turned right", 1)):
+        sets[name] = [one for one in turned if sign * yaws.get(one.label.image.stem, 0) > 45]
+    return sets
+
+
+def is_found(find: Landmarker, sample: Sample) -> bool:
+    return best_match([face.box for face in find(sample.image)], sample.box) is not None
+
+
+def by_size(args: argparse.Namespace, find: Landmarker) -> Iterator[str]:
+    truth = labelled_boxes(args.data / "wider", ("invalid",))
+    photos = half(args.data.glob("wider/*.jpg"), args)
+    sides, hits, false = [], [], 0
+    for path in photos:
+        boxes, found = truth[path.name], [face.box for face in find(path)]
+        matched, valid = matches(found, boxes), boxes[:, 4] == 0
+        sides += (boxes[valid, 2:4] - boxes[valid, :2]).min(axis=1).tolist()
+        hits += np.isin(np.arange(len(boxes)), matched)[valid].tolist()
+        false += len(found) - len(matched)
+    for least, most in pairwise(SIZES):
+        chosen = [hit for hit, side in zip(hits, sides, strict=True) if least <= side < most]
+        yield percent(np.mean(chosen).item(), 1) if chosen else "-"
+    yield figure(100 * false / len(photos), 0)
 
 
 def run(args: argparse.Namespace) -> None:
-    header = ["", "Clear faces found", "False faces in 100 groups", "Photos wrongly given a face"]
-    table("Detection with the default options", header, rows(args), "rates")
+    finders = {label(model): Landmarker(model) for model in args.models}
+    if (yunet := args.data / "yunet.onnx").is_file():
+        finders[f"{label(args.models[0])} with YuNet"] = Landmarker(args.models[0], detector=yunet)
+
+    def rows(cells: Callable[[Landmarker], Iterator[str]]) -> Iterator[list[str]]:
+        return ([name, *cells(find)] for name, find in finders.items())
+
+    header = ["", "Clear faces found", "False faces in 100 groups", "Found with red and blue swapped"]
+    header += ["Photos of things given a face", "Animals given a face"]
+    table("Detection with the default options", header, rows(partial(rates, args)), "rates")
+
+    hard = hard_faces(args)
+
+    def found(find: Landmarker) -> Iterator[str]:
+        return (share(sum(is_found(find, s) for s in each), len(each)) for each in hard.values())
+
+    table("Hard faces that are found", ["", *hard], rows(found), "hard")
+    if (args.data / "wider").is_dir():
+        header = ["", *(f"From {least} px" for least in SIZES[:-1]), "False faces in 100 photos"]
+        table("WIDER FACE, by the face's width", header, rows(partial(by_size, args)), "sizes")
 
 
 if __name__ == "__main__":
-    parser = options(__doc__)
-    parser.add_argument("--detector", type=Path, help="a YuNet .onnx file to use")
-    start(parser, run)
+    start(options(__doc__), run)

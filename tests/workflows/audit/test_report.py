@@ -4,29 +4,19 @@ import csv
 import shutil
 
 import pytest
-from selenium import webdriver
 from selenium.webdriver.common.by import By
 
 from mmdvln.cli import main
 from mmdvln.labels import read_pts, write_pts
+from tests.browser import chromium
 
 SET = "=<i>set&amp;"
 NAME = '"><img src=x onerror="document.title=\'run\'"> 顔'
-QUIET = "gpu quic background-networking component-update sync dev-shm-usage".split()  # noqa: SIM905
 
 
 @pytest.fixture
 def browser(tmp_path):
-    if not (shutil.which("chromedriver") and shutil.which("chromium")):
-        pytest.skip("needs chromium and chromedriver")
-    options = webdriver.ChromeOptions()
-    options.binary_location = shutil.which("chromium")
-    for flag in ("headless", "no-sandbox", "no-first-run", f"user-data-dir={tmp_path}/profile"):
-        options.add_argument(f"--{flag}")
-    for feature in QUIET:
-        options.add_argument(f"--disable-{feature}")
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-    with webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver"))) as driver:
+    with chromium(tmp_path) as driver:
         yield driver
 
 
