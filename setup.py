@@ -4,16 +4,6 @@ from pathlib import Path
 
 from setuptools import find_namespace_packages, find_packages, setup
 
-HAS_YUFACE = (
-    "python_version < '3.12' and platform_python_implementation == 'CPython'"
-    " and (sys_platform == 'linux' and platform_machine == 'x86_64'"
-    " or sys_platform == 'win32' and platform_machine == 'AMD64')"
-)
-LACKS_YUFACE = (
-    "python_version >= '3.12' or platform_python_implementation != 'CPython'"
-    " or (sys_platform != 'linux' or platform_machine != 'x86_64')"
-    " and (sys_platform != 'win32' or platform_machine != 'AMD64')"
-)
 HUB = "huggingface_hub>=0.23"
 
 # The floors are low so that pip keeps what an MMPose environment has. .ci/floors tests them.
@@ -26,10 +16,6 @@ RUNTIME = [
     "filelock>=3.9",
     "safetensors>=0.4",
     "pyyaml>=6.0",  # for YOLO's data.yaml
-    # The detector: this release's library where it has a wheel, and elsewhere a download. The
-    # hub's client is not for everyone, as its own requirements upgrade an older environment.
-    f"yuface==2023.5.1; {HAS_YUFACE}",
-    f"{HUB}; {LACKS_YUFACE}",
 ]
 VIDEO = ["av>=17"]  # 16 reads BT.709 and full-range video in the wrong colours
 HEIC = ["pillow-heif>=0.13"]

@@ -133,7 +133,12 @@ def run(args: argparse.Namespace) -> None:
     def rows(cells: Callable[[Landmarker], Iterator[str]]) -> Iterator[list[str]]:
         return ([name, *cells(find)] for name, find in finders.items())
 
-    header = ["", "Clear faces found", "False faces in 100 groups", "Found with red and blue swapped"]
+    header = [
+        "",
+        "Clear faces found",
+        "False faces in 100 groups",
+        "Found with red and blue swapped",
+    ]
     header += ["Photos of things given a face", "Animals given a face"]
     table("Detection with the default options", header, rows(partial(rates, args)), "rates")
 

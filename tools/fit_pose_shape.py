@@ -1,5 +1,5 @@
-"""Fit the runtime's few constants to the training labels: the 3D shape behind head pose, the map
-from the detector's box to the landmark box, and the mean shapes that `mmdvln markups` draws."""
+"""Fit the runtime's few constants to the training labels: the 3D shape behind head pose, and the
+mean shapes that `mmdvln markups` draws."""
 
 from __future__ import annotations
 
@@ -10,13 +10,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from mmdvln.geometry import tight_box
 from mmdvln.labels import LabelledFace, read_faces
-from mmdvln.media import read_image
 from mmdvln.runtime import fitted
-from mmdvln.runtime.detection.detector import box_features
 from mmdvln.runtime.pose import Pose, fit_camera
-from mmdvln.runtime.detection.yunet import open_yunet
 
 
 def normalised(points: np.ndarray) -> np.ndarray:
@@ -69,33 +65,9 @@ def pose_shape(
     return shape - shape.mean(axis=0), weights / weights.max()
 
 
-def detector_box(faces: Sequence[LabelledFace], detector: Path | None) -> np.ndarray:
-    """The (4, 3) map from ``box_features`` to the landmark box's offset and longer side."""
-    yunet, random = open_yunet(detector, threads=1), np.random.default_rng(0)
-    features, targets = [], []
-    for face in faces:
-        x0, y0, x1, y1 = tight_box(face.points)
-        side = random.uniform(24, 72)  # The sizes at which the runtime shows it most faces.
-        scale = side / max(x1 - x0, y1 - y0)
-        image = read_image(face.image)
-        rows = yunet(cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA))
-        centre = (np.array([x0 + x1, y0 + y1]) / 2 + 0.5) * scale
-        for row in rows[rows[:, 0] > 0.6]:
-            dx, dy = (centre - row[1:3] - row[3:5] / 2) / side
-            if np.hypot(dx, dy) < 0.35:
-                feature = box_features(row) / side
-                features += [feature, feature * (1, 1, -1, 1)]
-                targets += [(dx, dy, 1.0), (-dx, dy, 1.0)]
-    mapping = np.linalg.lstsq(np.array(features), np.array(targets), rcond=None)[0]
-    spread = (np.array(features) @ mapping - targets).std(axis=0)
-    print(f"Box from {len(features) // 2} faces; x, y and side spread by {spread.round(3)} sides")
-    return mapping
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=Path("data"), help="the datasets' folder")
-    parser.add_argument("--detector", type=Path, help="a YuNet .onnx file")
     parser.add_argument("--out", type=Path, default=fitted.PATH)
     args = parser.parse_args()
 
@@ -106,7 +78,6 @@ def main() -> None:
     arrays = {
         "pose_shape": shape,
         "pose_weights": weights,
-        "detector_box": detector_box([*frontal[::2], *turned[::3]], args.detector),
     }
     arrays |= {f"mean_{faces[0].markup.name}": mean_shape(faces) for faces in sets.values()}
     fitted.store(arrays, args.out)

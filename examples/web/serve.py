@@ -41,10 +41,15 @@ def site(model: str, markup: str | None) -> dict[str, bytes]:
     if not all((RUNTIME / name).is_file() for name in RUNTIME_FILES):
         if not (npm := shutil.which("npm")):
             raise OSError("npm is needed once, to download onnxruntime-web; install Node.js")
-        subprocess.run([npm, "install", "--no-package-lock", "--ignore-scripts"], cwd=HERE, check=True)
+        subprocess.run(
+            [npm, "install", "--no-package-lock", "--ignore-scripts"], cwd=HERE, check=True
+        )
     paths = [HERE / "index.html", HERE / "page.js", *(RUNTIME / name for name in RUNTIME_FILES)]
     files = {path.name: path.read_bytes() for path in paths}
-    return files | {"faces.json": about_json.encode(), "faces.onnx": bundle(find, markup, video=True)}
+    return files | {
+        "faces.json": about_json.encode(),
+        "faces.onnx": bundle(find, markup, video=True),
+    }
 
 
 class Handler(BaseHTTPRequestHandler):

@@ -32,7 +32,9 @@ def run(args: argparse.Namespace) -> int:
 
     protect([args.out], model_files(args))
     claim(args.out, args.overwrite)
-    options = {key: getattr(args, key) for key in ("channels", "threshold", "min_face", "max_faces")}
+    options = {
+        key: getattr(args, key) for key in ("channels", "threshold", "min_face", "max_faces")
+    }
     find = Landmarker(args.model, **options)
     content = bundle(find, args.markup, args.video)
     write_together({args.out: content}, args.overwrite)

@@ -51,7 +51,7 @@ def run(args: argparse.Namespace) -> int:
     if args.plot:
         require("data", "--plot", "matplotlib")
         from mmdvln.scoring.ced import plot_ced
-    options = {"threads": args.threads, "detector": args.detector}
+    options = {"threads": args.threads, "detector": args.detector, "check_channels": False}
     find = Landmarker(model, **options) if model else None
     known = {markup.name: markup for markup in find.info.markups} if find else {}
     (labelled,) = read_sets(args, [args.set], known.get(args.markup, args.markup))

@@ -19,9 +19,9 @@ from mmdvln.cli.pictures import Crops, Saver
 from mmdvln.cli.results import Result
 from mmdvln.cli.sources import Source
 from mmdvln.media import read_image
+from mmdvln.runtime.detection.finding import RejectedFitsWarning
 from mmdvln.runtime.drawing import draw_faces
 from mmdvln.runtime.face import Face
-from mmdvln.runtime.detection.finding import RejectedFitsWarning
 from mmdvln.runtime.landmarker import Landmarker
 
 

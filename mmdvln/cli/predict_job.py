@@ -42,6 +42,7 @@ class Job:
             min_face=args.min_face,
             max_faces=args.max_faces,
             detector=args.detector,
+            check_channels=False,
         )
         self.query = self.landmarker.locator(args.markup).query
         self.markup = self.query.markup

@@ -17,7 +17,9 @@ class InferencerDetector(nn.Module):
     """Gives boxes that are tight around where a face's landmarks will be, as training's are."""
 
     def __init__(self) -> None:
-        from mmdvln.runtime.detection.detector import Detector  # here, so that training loads no ONNX Runtime
+        from mmdvln.runtime.detection.detector import (
+            Detector,  # here, so that training loads no ONNX Runtime
+        )
 
         super().__init__()
         self._detect = Detector()

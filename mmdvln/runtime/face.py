@@ -34,7 +34,7 @@ class Face:
         points: (K, 2) in pixels of the upright image, with a pixel's centre at the integer.
         scores: (K,), the chance that each point lies within the model's ``score_distance``.
         depth: (K,) in pixels, smaller toward the camera; ``None`` for a markup without it.
-        detector_score: The detector's confidence in 0..1; ``None`` for a box that you gave.
+        detector_score: In 0..1, from the detector and the fit; ``None`` for a box that you gave.
         id: The number that a ``Tracker`` knows this face by; ``None`` from a ``Landmarker``.
         blinks: How many a ``Tracker`` has counted for this id; otherwise ``None``.
     """

@@ -14,17 +14,11 @@ class Threaded(Protocol):
 
 
 _watched: WeakSet[Threaded] = WeakSet()
-_forked = False
 
 
 def watch(owner: Threaded) -> None:
     """Have ``owner.after_fork`` called in each forked child, for as long as it lives."""
     _watched.add(owner)
-
-
-def forked() -> bool:
-    """Whether this process was forked since mmdvln was imported."""
-    return _forked
 
 
 def abandon(owner: object) -> None:
@@ -33,8 +27,6 @@ def abandon(owner: object) -> None:
 
 
 def _in_child() -> None:
-    global _forked
-    _forked = True
     for owner in list(_watched):
         owner.after_fork()
 

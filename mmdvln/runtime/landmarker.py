@@ -12,9 +12,10 @@ from numpy.typing import ArrayLike
 from mmdvln.geometry import Placement
 from mmdvln.media import as_bgr
 from mmdvln.runtime.boxes import FindBoxes, placements
+from mmdvln.runtime.channels import check_order
 from mmdvln.runtime.detection.detector import Detector
-from mmdvln.runtime.face import Face
 from mmdvln.runtime.detection.finding import Finder
+from mmdvln.runtime.face import Face
 from mmdvln.runtime.locator import Locator
 from mmdvln.runtime.model import Model, Provider
 from mmdvln.runtime.refining import fit_boxes
@@ -36,6 +37,7 @@ class Landmarker:
         detector: In place of our own detector: a YuNet ONNX file, or any callable from an
             array in the order of ``channels`` to ``(x0, y0, x1, y1[, score])`` for each face.
         channels: The order of the arrays that it is given, ``"bgr"`` or ``"rgb"``.
+        check_channels: With a YuNet file, whether to warn of an array in the other order.
 
     Attributes:
         info: The model's markups, preprocessing and licence.
@@ -52,6 +54,7 @@ class Landmarker:
         max_faces: int | None = None,
         detector: str | os.PathLike[str] | FindBoxes | None = None,
         channels: str = "bgr",
+        check_channels: bool = True,
     ) -> None:
         self.channels = str(channels).lower()
         if self.channels not in ("bgr", "rgb"):
@@ -59,6 +62,7 @@ class Landmarker:
         self._own = detector if callable(detector) else None
         path = None if callable(detector) else detector
         self.detector = Detector(path, threshold, min_face, max_faces, threads)
+        self.check_channels = check_channels and self.detector.is_yunet
         self._model = Model(model, threads, provider)
         self.info = self._model.info
         self._locators: dict[str | None, Locator] = {}
@@ -172,6 +176,8 @@ class Landmarker:
                 if given is None:
                     found = self.finder(markup)(image)
                     faces += [Face.of(query, one.estimate, one.score) for one in found]
+                    if self.check_channels and isinstance(source, np.ndarray):
+                        check_order(image, [one.place for one in found], self.channels)
                 else:
                     rough = placements(given, image, query.cropper)
                     fit = None if refine else query.box_fit

@@ -27,7 +27,7 @@ OUTLINE_POINTS = 20
 # Scores fall as a head turns, though the fit is as good. From about 20 degrees of yaw to 55, the
 # power to which their mean is raised falls to make up for that. The turn is the nose's distance
 # from the line between the eyes and the mouth, over that line's length.
-TURNS, POWERS = (0.12, 0.36), (1.0, 0.35)
+TURNS, POWERS = (0.22, 0.46), (1.0, 0.35)
 
 
 class Estimate(NamedTuple):
@@ -197,7 +197,7 @@ class Query:
 
     @cached_property
     def roll_weights(self) -> np.ndarray:
-        """Complex (R,): times the points as x + iy, they sum to a number whose angle is the roll."""
+        """Complex (R,): their product with the points as x + iy has the roll as its angle."""
         # In profile the eyes coincide, and the line from eyes to mouth decides alone.
         return np.conj(_UPRIGHT) @ self._five_weights
 

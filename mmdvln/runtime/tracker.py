@@ -15,9 +15,10 @@ from mmdvln.geometry import Placement
 from mmdvln.media import as_bgr
 from mmdvln.runtime.blinks import Blinks
 from mmdvln.runtime.boxes import placements
+from mmdvln.runtime.channels import check_order
 from mmdvln.runtime.detection.detector import same_face
-from mmdvln.runtime.face import Face
 from mmdvln.runtime.detection.finding import KEEP, Found
+from mmdvln.runtime.face import Face
 from mmdvln.runtime.landmarker import Landmarker
 from mmdvln.runtime.looks import Look
 from mmdvln.runtime.query import Estimate
@@ -127,6 +128,7 @@ class Tracker:
         self.smoothing, self.detect_every, self.memory = smoothing, detect_every, memory
         self._finder, self._channels = landmarker.finder(markup), landmarker.channels
         self._query = self._finder.locator.query
+        self._check = landmarker.check_channels
         self._ours = detect_every is not None and self._finder.own is None
         if self._ours and not self._query.is_face:
             raise ValueError(
@@ -176,6 +178,8 @@ class Tracker:
             if len(known) != self._finder.detector.max_faces:
                 self._add(image, self._finder(image, known))
             self._next_detection = self._frame + self.detect_every
+        if self._check and isinstance(frame, np.ndarray) and self._frame % _FPS == 0:
+            check_order(image, [track.placement for track in self._tracks], self._channels)
 
         self._frame += 1
         self._lost = list(filter(self._remembers, self._lost))

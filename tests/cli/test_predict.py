@@ -217,7 +217,7 @@ def hands(*places):
 @pytest.mark.parametrize("markup", ["ibug68", "mtfl5"])
 @pytest.mark.parametrize("form", ["csv", "coco", "pts", "dlib"])
 def test_boxes_come_from_labels_in_any_format_and_markup(predict, form, markup, monkeypatch):
-    monkeypatch.delattr("mmdvln.runtime.detection.detector.open_yunet")
+    monkeypatch.delattr("mmdvln.runtime.detection.detector.DetectorNetwork")
     write_image(image := Path("in/two.png"), dots.scene(*TWO))
     labels = [dots.truth(*place, markup=markup) for place in TWO]
     faces = [LabelledFace(image, xy, np.ones(len(xy), bool), get_markup(markup)) for xy in labels]

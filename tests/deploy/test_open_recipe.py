@@ -12,12 +12,13 @@ from mmdvln import Face, Landmarker, Tracker
 from mmdvln.cli import main
 from mmdvln.deploy.export import export
 from mmdvln.engine.launch import train
-from mmdvln.geometry import tight_box
+from mmdvln.geometry import Placement, tight_box
 from mmdvln.labels import read_faces
 from mmdvln.markups import Markup
 from mmdvln.media import write_image
 from mmdvln.runtime import query
 from mmdvln.runtime.detection.detector import Detector
+from mmdvln.runtime.detection.pyramid import Detection
 from mmdvln.settings.tree import nodes
 from mmdvln.workflows.adapt.graph import MixedRows, add_rows
 from mmdvln.workflows.teacher.deriving import derive
@@ -94,10 +95,8 @@ def test_quality_tells_a_face_from_none(made):
 
 
 def test_predict_writes_depth(made, tmp_path, monkeypatch):
-    row = [0.99, *BOX[:2], *(BOX[2:] - BOX[:2]), *[112] * 10]
-    monkeypatch.setattr(
-        Detector, "yunet", lambda _, view: np.array([row]) * (1, *[len(view) / 224] * 14)
-    )
+    found = [Detection(0.99, Placement.around(BOX))]
+    monkeypatch.setattr(Detector, "__call__", lambda *_: found)
     write_image(tmp_path / "a.png", IMAGE)
     options = ["--model", str(made[0]), "--markup", "mesh478", "--max-faces", "1"]
     assert main(["predict", str(tmp_path / "a.png"), "-o", str(tmp_path / "a.csv"), *options]) == 0

@@ -28,7 +28,9 @@ pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("npm"), reas
 ROOT = Path(__file__).parents[2]
 SERVE = ROOT / "examples/web/serve.py"
 PHOTO = get_sample_data("grace_hopper.jpg", asfileobj=False)
-CALLS = re.findall(r"```(?:python|js)\n(.*?)```", (ROOT / "docs/bundle.md").read_text("utf-8"), re.S)
+CALLS = re.findall(
+    r"```(?:python|js)\n(.*?)```", (ROOT / "docs/bundle.md").read_text("utf-8"), re.S
+)
 RECORD = """
 window.seen = [];
 document.addEventListener("faces", (event) => seen.push([...event.detail.points.data]));

@@ -25,7 +25,7 @@ def hand_model(tmp_path_factory):
 @pytest.fixture
 def discs(monkeypatch):
     """Detectors made during the test find the dot faces."""
-    monkeypatch.setattr("mmdvln.runtime.detection.detector.open_yunet", lambda *_: dots.find_discs)
+    dots.as_detector(monkeypatch, dots.find_discs)
 
 
 @pytest.fixture
@@ -38,12 +38,12 @@ def weak_model(dot_model, monkeypatch):
     """The dot model with scores near 0, and a detector that is only fairly sure."""
 
     def unsure(image):
-        return dots.find_discs(image) * (0.8, *[1] * 14)
+        return [one._replace(score=0.72) for one in dots.find_discs(image)]
 
     def weak(self, crops, rows, run=Model.run):
         points, scores, *others = run(self, crops, rows)
         return [points, scores / 100, *others]
 
-    monkeypatch.setattr("mmdvln.runtime.detection.detector.open_yunet", lambda *_: unsure)
+    dots.as_detector(monkeypatch, unsure)
     monkeypatch.setattr(Model, "run", weak)
     return dot_model

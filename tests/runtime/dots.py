@@ -11,8 +11,9 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
-from mmdvln.geometry import tight_box, width_height
+from mmdvln.geometry import Placement, tight_box, width_height
 from mmdvln.markups import Markup, get_markup
+from mmdvln.runtime.detection.pyramid import Detection
 from mmdvln.runtime.fitted import fitted
 from mmdvln.runtime.metadata import METADATA_KEY, ModelInfo
 
@@ -60,14 +61,17 @@ def scene(*faces, width=320, height=240):
 
 
 def find_discs(image):
-    """Stands in for YuNet, and like it sees only faces of 18 to 300 pixels."""
-    mask = (image.min(axis=2) > 15).astype(np.uint8)
-    rows = [
-        [0.9, x, y, w, h, *[x + w / 2, y + h / 2] * 5]
-        for x, y, w, h, _ in cv2.connectedComponentsWithStats(mask)[2][1:].tolist()
-        if 18 <= max(w, h) <= 300
-    ]
-    return np.array(rows, np.float64).reshape(-1, 15)
+    """Stands in for the detector's network, and like it sees only faces of 10 to 96 pixels."""
+    mask, found = (image.min(axis=2) > 15).astype(np.uint8), []
+    for x, y, w, h, _ in cv2.connectedComponentsWithStats(mask)[2][1:].tolist():
+        if 10 <= max(w, h) <= 96:
+            found.append(Detection(0.9, Placement(x + (w - 1) / 2, y + (h - 1) / 2, max(w, h))))
+    return found
+
+
+def as_detector(monkeypatch, network):
+    """Detectors made during the test run this in place of their network."""
+    monkeypatch.setattr("mmdvln.runtime.detection.detector.DetectorNetwork", lambda **_: network)
 
 
 def info(markups=("mtfl5", "ibug68", "wflw98", "cfp30"), **changes):

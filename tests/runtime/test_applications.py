@@ -36,17 +36,21 @@ def test_rgb_arrays_give_the_same_faces_and_files_are_not_swapped(fast):
             assert_array_equal(find(image)[0].points, points)
         assert_array_equal(Tracker(find)(RGB)[0].points, points)
         fast(cv2.cvtColor(BGR, cv2.COLOR_BGR2GRAY))
-        Tracker(Landmarker(check_channels=False))(RGB)
+        assert np.abs(fast(RGB)[0].points - points).mean() < 3
         assert fast(np.full((200, 200, 3), (230, 170, 120), np.uint8)) == [], "a sky is no face"
 
 
-def test_the_wrong_order_gets_a_warning(fast):
-    strict = Landmarker(threshold=0.9)
-    for call in (fast, lambda image: fast(image, [BOX]), Tracker(fast), strict):
+def test_with_yunet_the_wrong_order_gets_a_warning(real_data):
+    yunet = real_data / "yunet.onnx"
+    find = Landmarker(detector=yunet)
+    for call in (find, Tracker(find)):
         with pytest.warns(UserWarning, match='channels="rgb"'):
             call(RGB)
     with pytest.warns(UserWarning, match='channels="bgr"'):
-        Landmarker(channels="RGB")(BGR)
+        Landmarker(detector=yunet, channels="RGB")(BGR)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        assert find(BGR) and Landmarker(detector=yunet, check_channels=False)(RGB)
 
 
 def test_any_callable_can_be_the_detector(fast):

@@ -13,8 +13,8 @@ def ids(faces):
 
 
 def test_faces_keep_their_ids_and_the_detector_rests(find, monkeypatch):
-    scans, scan = [], Detector.looks
-    monkeypatch.setattr(Detector, "looks", lambda *args: scans.append(1) or scan(*args))
+    scans, scan = [], Detector.__call__
+    monkeypatch.setattr(Detector, "__call__", lambda *args: scans.append(1) or scan(*args))
     track = Tracker(find, detect_every=10)
     for step in range(25):
         faces = (70 + 2 * step, 70, 90 - step, 2 * step), (250 - step, 170, 60 + step)
@@ -29,6 +29,13 @@ def test_a_new_face_is_found_at_the_next_detection(find):
     track, one, two = Tracker(find, detect_every=4), (70, 70, 80), (230, 150, 100)
     seen = [ids(track(dots.scene(one, *[two][:step]))) for step in range(6)]
     assert seen == [[0]] * 4 + [[0, 1]] * 2
+
+
+@pytest.mark.parametrize("arrival", [1, 2, 3])
+def test_by_default_a_face_that_steps_in_is_missed_for_two_frames_at_most(find, arrival):
+    track, one, two = Tracker(find), (70, 70, 80), (230, 150, 100)
+    frames = [dots.scene(one)] * arrival + [dots.scene(one, two)] * 3
+    assert [ids(track(frame)) for frame in frames][-1] == [0, 1]
 
 
 def test_a_face_that_vanishes_is_dropped_at_once_and_remembered_briefly(find):
@@ -110,7 +117,7 @@ def test_bad_options(find, option):
 
 
 def test_boxes_from_outside_start_tracks_and_our_detector_never_loads(dot_model, monkeypatch):
-    monkeypatch.setattr("mmdvln.runtime.detection.detector.open_yunet", None)
+    monkeypatch.setattr("mmdvln.runtime.detection.detector.DetectorNetwork", None)
     track = Tracker(dot_model, detect_every=None)
     one, two = (70, 70, 80), (230, 150, 100)
     both, rough = dots.scene(one, two), [(25, 35, 105, 110), (185, 95, 275, 205)]

@@ -67,9 +67,9 @@ class Detector:
         self._path, self._threads = None if path is None else Path(path).absolute(), threads
 
     @property
-    def tells_roll(self) -> bool:
-        """Whether a candidate's roll is the face's. YuNet's is always 0."""
-        return self._path is None
+    def is_yunet(self) -> bool:
+        """Unlike our network, it tells no roll and minds the order of the channels."""
+        return self._path is not None
 
     @cached_property
     def network(self) -> Network:

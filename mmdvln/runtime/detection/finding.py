@@ -95,7 +95,7 @@ class Finder:
         while waiting and (room := (self.detector.max_faces or _ALL) - len(taken)) > 0:
             batch, waiting = waiting[:room], waiting[room:]
             images, starts = [image] * len(batch), [start for _, start in batch]
-            if doubt and self.detector.tells_roll:
+            if doubt and not self.detector.is_yunet:
                 estimates = locator.settle(images, starts)
             else:
                 estimates = locator.search(images, starts, loose=not doubt)

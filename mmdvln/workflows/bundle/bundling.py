@@ -33,7 +33,9 @@ def bundle(find: Landmarker, markup: str | None = None, video: bool = False) -> 
     query, path = locator.query, locator.model.path
     if not query.is_face:
         raise ValueError(f"{path}: {query.markup.name} is not a markup of faces, so it needs boxes")
-    network, detector = (onnx.load_from_string(one.read_bytes()) for one in (path, SHIPPED_DETECTOR))
+    network, detector = (
+        onnx.load_from_string(one.read_bytes()) for one in (path, SHIPPED_DETECTOR)
+    )
     if (opset := {one.domain: one.version for one in network.opset_import}.get("")) != OPSET:
         raise ValueError(f"{path} has opset {opset}, not {OPSET}; export it with `mmdvln export`")
     to_bgr = (2, 1, 0) if find.channels == "rgb" else (0, 1, 2)

@@ -51,7 +51,9 @@ class Fitter:
         """``Locator.settle``."""
         query = self.locator.query
 
-        def one_pass(_: Value, row: Value, rows: Value, answers: Value, *__: Value) -> Sequence[Any]:
+        def one_pass(
+            _: Value, row: Value, rows: Value, answers: Value, *__: Value
+        ) -> Sequence[Any]:
             fit = self._once(image, current := Place.of(row))
             place = placement(query, fit.points)
             go_on = start.near(place, settling.REACH) & ~place.near(current, *settling.SETTLED)

@@ -64,7 +64,9 @@ def _taps(length: Value, wanted: Value) -> tuple[Value, Value, Value]:
     return first, op("Min", first + 1, length - 1), share.to(np.float32).reshape(-1, 1, 1)
 
 
-def _warped(image: Value, linear: Value, origin: Value, size: tuple[int, int], black: bool) -> Value:
+def _warped(
+    image: Value, linear: Value, origin: Value, size: tuple[int, int], black: bool
+) -> Value:
     """``cv2.warpAffine``. Past the image's edge it is black, or else the edge's pixels repeat."""
     width, height = size
     across = linear.take(0, 1).reshape(2, 1, 1) * np.arange(width)

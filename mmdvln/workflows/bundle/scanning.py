@@ -75,7 +75,9 @@ class Scanner:
             return go_on, image, scale / pyramid.LEVEL_STEP, step, join(rows, stack(*found, scores))
 
         most, start = pixels.MOST_HALVINGS, [image, scale, constant(1), no_rows()]
-        return loop(level, start, most, op("Min", *_sides(image)) * scale >= pyramid.SMALLEST_VIEW)[3]
+        return loop(level, start, most, op("Min", *_sides(image)) * scale >= pyramid.SMALLEST_VIEW)[
+            3
+        ]
 
     def _detect(self, view: Value) -> tuple[Place, Value]:
         if list(self.to_bgr) != [0, 1, 2]:

@@ -130,7 +130,7 @@ def descending(vector: Value, count: Any = None) -> Value:
 def loop(
     body: Callable[..., Sequence[Any]], carried: Sequence[Value], most: Any, start: Any = True
 ) -> list[Value]:
-    """Repeat ``go_on, *carried = body(index, *carried)``, if ``start`` and ``most`` times at most."""
+    """If ``start``, repeat ``go_on, *carried = body(index, *carried)`` up to ``most`` times."""
     index, going, *inner = map(_fresh, (np.int64, bool, *(one.dtype for one in carried)))
     with _nested() as graph:
         graph.input.extend([index.info([]), going.info([]), *(one.info() for one in inner)])

@@ -21,8 +21,8 @@ from mmdvln.files.reading import DataError, read_text
 from mmdvln.files.writing import write_whole
 from mmdvln.geometry import Placement
 from mmdvln.runtime.detection.detector import same_face
-from mmdvln.runtime.locator import Locator
 from mmdvln.runtime.detection.pyramid import Detection, Network, scan
+from mmdvln.runtime.locator import Locator
 
 # Of a photo: the view's longer side, its roll, and whether it is mirrored.
 _PHOTO_VIEWS = ((640, 0, False), (352, 0, True), (224, 90, False), (224, -90, False))
