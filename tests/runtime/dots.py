@@ -65,7 +65,7 @@ def find_discs(image):
     mask, found = (image.min(axis=2) > 15).astype(np.uint8), []
     for x, y, w, h, _ in cv2.connectedComponentsWithStats(mask)[2][1:].tolist():
         if 10 <= max(w, h) <= 96:
-            found.append(Detection(0.9, Placement(x + (w - 1) / 2, y + (h - 1) / 2, max(w, h))))
+            found.append(Detection(0.95, Placement(x + (w - 1) / 2, y + (h - 1) / 2, max(w, h))))
     return found
 
 
@@ -158,7 +158,7 @@ def write_model(path, about=None):
         [value(name, TensorProto.FLOAT, dims) for name, dims in outputs.items()],
         [numpy_helper.from_array(array, name) for name, array in constants.items()],
     )
-    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)], ir_version=8)
+    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
     helper.set_model_props(model, {METADATA_KEY: about.to_json()})
     onnx.save(model, str(path))
     return path

@@ -67,12 +67,12 @@ def test_options(discs):
     image = photo(*faces)
     check(Detector()(image), faces)
     check(Detector(min_face=200)(image), faces[:2])
-    assert Detector(threshold=0.95)(image) == []
+    assert Detector(threshold=0.96)(image) == []
 
 
 def test_confirm(discs):
     image = dots.scene((90, 150, 100))
-    assert Detector().confirm(image, Placement(90, 150, 100, 40)) == 0.9
+    assert Detector().confirm(image, Placement(90, 150, 100, 40)) == 0.95
     assert Detector().confirm(image, Placement(250, 60, 100)) == 0
 
 

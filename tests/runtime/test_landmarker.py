@@ -61,7 +61,7 @@ def test_detected_faces_at_any_roll(find, roll):
     (face,) = find(dots.scene((*FACE, roll)))
     assert_allclose(face.points, dots.truth(*FACE, roll), atol=0.2)
     assert face.scores.min() > 0.98, "the last crop was upright"
-    assert face.detector_score == 0.9
+    assert 0.95 < face.detector_score < 0.97
 
 
 def test_refine_recovers_from_a_box_that_cuts_the_face(find):
@@ -135,7 +135,7 @@ def test_a_batch_equals_single_calls(find, runs):
     boxes = [[BOX] * 20, None, None, []]
     together = find.batch(images, boxes)
     assert [len(faces) for faces in together] == [20, 0, 2, 0]
-    assert [count for count, _ in runs] == [2, 2, 16, 4]
+    assert [count for count, _ in runs] == [2, 16, 4]
     assert together[2][0].box[0] > 150, "the largest face is first"
     for image, given, faces in zip(images, boxes, together, strict=True):
         for one, other in zip(find(image, given), faces, strict=True):

@@ -19,7 +19,8 @@ from tests.runtime import dots
 STORED = Path(__file__).parents[2] / "stored"
 PHOTO = read_image(get_sample_data("grace_hopper.jpg", asfileobj=False))
 # The second face is smaller, mirrored and on its side.
-PAIR = np.hstack([PHOTO, cv2.resize(PHOTO.transpose(1, 0, 2), (400, 600))])
+SMALL = cv2.resize(PHOTO.transpose(1, 0, 2), (352, 300))
+PAIR = np.hstack([PHOTO, np.pad(SMALL, ((0, 300), (0, 0), (0, 0)))])
 NOBODY = np.zeros((0, 4), np.float32)
 
 
