@@ -143,6 +143,16 @@ def crossing(behind: Sample, front: Sample) -> Iterator[Shot]:
         yield frame, {0: project(behind.points, back), 1: project(front.points, near)}
 
 
+def joining(first: Sample, second: Sample, start: int) -> Iterator[Shot]:
+    """A second head appears beside a face, whole and at once, in frame ``start``."""
+    left, right = view(-150, zoom=0.7), view(150, zoom=0.6)
+    alone, (head, mask) = _alone(first, left), _head(second, right)
+    people = {0: project(first.points, left)}
+    yield from [(alone, people)] * start
+    both = cv2.copyTo(head, mask, alone.copy())
+    yield from [(both, {**people, 1: project(second.points, right)})] * 15
+
+
 def leaving(stage: Sample, other: Sample) -> Iterator[Shot]:
     """A head fades into a background with no face: the other photo, in shuffled tiles."""
     tile = 40

@@ -13,7 +13,7 @@ import numpy as np
 from benchmarks import clips
 from benchmarks.boxes import best_match
 from benchmarks.peers import FaceMesh, meshes
-from benchmarks.setting import half, label, options, percent, start, table
+from benchmarks.setting import figure, half, label, options, percent, start, table
 from mmdvln import Landmarker, Tracker
 from mmdvln.geometry import tight_box
 from mmdvln.media import VideoReader
@@ -88,6 +88,25 @@ def composed(
             yield [story, name, faults["passed"], faults["changed"], faults["stray"]]
 
 
+def wait_for_newcomer(follower: Follower, shots: Iterable[clips.Shot]) -> int:
+    """In how many frames person 1 shows and is not found."""
+    missed = 0
+    for frame, people in shots:
+        found = [tight_box(points) for points in follower(frame).values()]
+        missed += 1 in people and best_match(found, tight_box(people[1])) is None
+    return missed
+
+
+def joined(
+    makers: Mapping[str, Callable[[], Follower]], stages: list[clips.Sample]
+) -> Iterator[list[object]]:
+    pairs = zip(stages, stages[1:] + stages[:1], strict=True)
+    films = [list(clips.joining(*pair, start)) for start, pair in enumerate(pairs, 1)]
+    for name, make in makers.items():
+        waits = [wait_for_newcomer(make(), film) for film in films]
+        yield [name, figure(float(np.mean(waits)), 1), max(waits)]
+
+
 def real(makers: Mapping[str, Callable[[], Follower]], paths: list[Path]) -> Iterator[list[object]]:
     for name, make in makers.items():
         shaking, switches = [], 0
@@ -127,6 +146,8 @@ def run(args: argparse.Namespace) -> None:
     stages, paths = clips.load_stages(args, 20), half((args.data / "videos").iterdir(), args)
     header = ["Clip", "", "Ids passed on", "People given a new id", "Faces in empty frames"]
     table(f"Composed clips, {len(stages)} of each", header, composed(makers, stages), "composed")
+    header = ["", "Frames missed, on average", "At most"]
+    table("A face that joins another, for 15 frames", header, joined(makers, stages), "joined")
     header = ["", "Frames found", "Further ids", "Jitter"]
     table(f"{len(paths)} real clips of one person", header, real(makers, paths), "real")
     counted = [path for path in paths if path.stem in BLINKS]

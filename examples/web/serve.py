@@ -59,6 +59,9 @@ class Handler(BaseHTTPRequestHandler):
         self.files = files
         super().__init__(*arguments)
 
+    def log_message(self, *_: Any) -> None:
+        """Requests are not worth showing."""
+
     def do_GET(self) -> None:
         name = self.path.partition("?")[0].lstrip("/") or "index.html"
         host = self.headers.get("Host", "").partition(":")[0]
