@@ -104,7 +104,7 @@ class LabelledBoxes:
         if face.box and (not self._query.is_face or _is_bare_box(face)):
             return face.box
         if not self._query.is_face:
-            return self._query.untight(tight_box(face.points))
+            return list(map(float, self._query.untight(tight_box(face.points))))
         few = len(face.points) < OUTLINE_POINTS
         box = tight_box(face.points)
         return (fit_box(box, _TO_WHOLE_FACE) if few else box).tolist()

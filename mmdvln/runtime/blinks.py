@@ -43,7 +43,7 @@ class Blinks:
         if self._recent and not self.closed:
             self._usual += rate * (opening - self._usual)
 
-        level = median(seen.mean for _, seen in self._recent) if self._recent else 0.0
+        level = median([seen.mean for _, seen in self._recent]) if self._recent else 0.0
         if self._closure:
             deepest = min((seen for _, seen in self._closure), key=lambda seen: seen.mean)
             lasted = time - self._closure[0][0]

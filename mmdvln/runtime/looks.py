@@ -9,8 +9,8 @@ import numpy as np
 
 _SIDE = 32
 _INNER = slice(3, -3)  # The face without the background, which two people can share.
-# The likeness that one person keeps, by how many frames apart the two looks are.
-_FRAMES, _ALIKE = (1, 10), (0.58, 0.42)
+# The likeness that one person keeps in the next frame, and after this many frames or more.
+_ALIKE, _FRAMES = (0.58, 0.42), 10
 
 
 class Look(NamedTuple):
@@ -23,11 +23,12 @@ class Look(NamedTuple):
     def of(cls, crop: np.ndarray, frame: int) -> Look:
         """Exposure does not change it."""
         small = cv2.resize(crop, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA).astype(np.float32)
-        detail = (small - cv2.blur(small, (7, 7)))[_INNER, _INNER]
-        halves = (small - small.mean()).ravel(), detail.ravel()
-        return cls(np.concatenate([v / (np.sqrt(2 * v @ v) + 1e-6) for v in halves]), frame)
+        detail = (small - cv2.blur(small, (7, 7)))[_INNER, _INNER].ravel()
+        colours = small.ravel() - sum(cv2.mean(small)) / 3
+        halves = [half * (2 * float(half.dot(half)) + 1e-12) ** -0.5 for half in (colours, detail)]
+        return cls(np.concatenate(halves), frame)
 
     def likeness(self, earlier: Look) -> float:
         """By how much the two are more alike than one person's must be; negative for two people."""
-        least = np.interp(self.frame - earlier.frame, _FRAMES, _ALIKE)
-        return float(self.vector @ earlier.vector - least)
+        apart = min(max(self.frame - earlier.frame - 1, 0) / (_FRAMES - 1), 1)
+        return float(self.vector.dot(earlier.vector)) - (1 - apart) * _ALIKE[0] - apart * _ALIKE[1]

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from itertools import combinations, pairwise
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from mmdvln.markups import Markup
@@ -28,14 +28,15 @@ class EyeOpening(NamedTuple):
 
 
 class Eyes(NamedTuple):
-    """Both eyes' ``opening``, and each one's share of a say: little for a turned face's far one."""
+    """Both eyes' ``opening``, and their ``mean`` by ``weights``, in which a far eye has little."""
 
     opening: EyeOpening
     weights: tuple[float, float]
+    mean: float
 
-    @property
-    def mean(self) -> float:
-        return self.opening.left * self.weights[0] + self.opening.right * self.weights[1]
+    @classmethod
+    def of(cls, opening: EyeOpening, weights: tuple[float, float]) -> Eyes:
+        return cls(opening, weights, opening.left * weights[0] + opening.right * weights[1])
 
     @property
     def widest(self) -> float:
@@ -78,15 +79,15 @@ class Outlines(NamedTuple):
     def measure_eyes(self, points: np.ndarray) -> Eyes | None:
         if self.eyes is None:
             return None
-        left, right = (points[eye] for eye in self.eyes)
+        left, right = (_as_complex(points, eye) for eye in self.eyes)
         widths = _width_squared(left), _width_squared(right)
         opening = EyeOpening(_ASPECT * _area(left) / widths[0], _ASPECT * _area(right) / widths[1])
-        return Eyes(opening, (widths[0] / sum(widths), widths[1] / sum(widths)))
+        return Eyes.of(opening, (widths[0] / sum(widths), widths[1] / sum(widths)))
 
     def measure_mouth(self, points: np.ndarray) -> float | None:
         if self.mouth is None:
             return None
-        lips, corners = (points[indices] for indices in self.mouth)
+        lips, corners = (_as_complex(points, indices) for indices in self.mouth)
         return min(_ASPECT * _area(lips) / _width_squared(corners), _WIDEST)
 
 
@@ -97,10 +98,15 @@ def _loop(markup: Markup, part: str) -> Sequence[int]:
     return max(loops, key=len, default=points)
 
 
-def _area(outline: np.ndarray) -> float:
-    return cv2.contourArea((outline - outline[0]).astype(np.float32))
+def _as_complex(points: np.ndarray, indices: Sequence[int]) -> list[complex]:
+    """For so few points, plain Python is faster than NumPy."""
+    return [complex(x, y) for x, y in points.take(indices, 0).tolist()]
 
 
-def _width_squared(outline: np.ndarray) -> float:
-    spans = outline[:, None] - outline
-    return max(float((spans * spans).sum(axis=2).max()), 1e-12)
+def _area(outline: list[complex]) -> float:
+    spokes = [point - outline[0] for point in outline]
+    return abs(sum((a.conjugate() * b).imag for a, b in pairwise(spokes))) / 2
+
+
+def _width_squared(outline: list[complex]) -> float:
+    return max(max(abs(a - b) for a, b in combinations(outline, 2)) ** 2, 1e-12)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import cmath
 import math
 from collections.abc import Sequence
 from functools import cached_property
@@ -10,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mmdvln.geometry import Box, Placement, fit_box, tight_box
+from mmdvln.geometry import Box, Placement, fit_box
 from mmdvln.markups import Markup, get_markup, mesh
 from mmdvln.runtime.cropping import Cropper
 from mmdvln.runtime.fitted import fitted
@@ -112,26 +113,25 @@ class Query:
 
     def placement(self, points: np.ndarray) -> Placement:
         """The upright square that is tight around a face's (R, 2) points."""
-        angle = 0.0
-        if self.guided:
-            x, y = (self.roll_weights @ points).tolist()
-            turn = x + 1j * y
-            angle = math.atan2(turn.imag, turn.real)
-        cos, sin = math.cos(angle), math.sin(angle)
-        box = tight_box(points.take(self.framing, 0) @ np.array([(cos, -sin), (sin, cos)]))
-        u, v, side, _ = self.cropper.place(self.untight(box))
-        return Placement(cos * u - sin * v, sin * u + cos * v, max(side, 1.0), math.degrees(angle))
+        plane = np.ascontiguousarray(points, np.float64).view(np.complex128)[:, 0]
+        angle = cmath.phase(self.roll_weights.dot(plane)) if self.guided else 0.0
+        turn = cmath.rect(1, angle)
+        upright = plane.take(self.framing) / turn
+        xs, ys = upright.real.tolist(), upright.imag.tolist()
+        u, v, side, _ = self.cropper.place(self.untight((min(xs), min(ys), max(xs), max(ys))))
+        centre = complex(u, v) * turn
+        return Placement(centre.real, centre.imag, max(side, 1.0), math.degrees(angle))
 
-    def untight(self, box: Box) -> list[float]:
+    def untight(self, box: Box) -> Box:
         """The box that the network expects, from the tight box of the points that outline it."""
         if not self.framing_fit:
-            return np.asarray(box).tolist()
+            return box
         fitted_box = fit_box(box, self.framing_fit)
         if not self.is_face:  # The fit is the usual one, and an outstretched arm is not usual.
             x, y, side, _ = self.cropper.place(fitted_box)
             half = max(side, self.cropper.place(box).side) / 2
             return [x - half, y - half, x + half, y + half]
-        return fitted_box.tolist()
+        return fitted_box
 
     def confidence(self, fit: Estimate) -> float:
         """How sure the model is of a face: the lower of its learned quality and its scores'.

@@ -15,6 +15,7 @@ from mmdvln.geometry import Placement
 
 _SIZE, _PADDING = 96, 1.5
 _GRID = (0.32, 0.44, 0.56, 0.68)  # Where flow is measured: inside the face, clear of its outline.
+_STARTS = _SIZE * np.array([(x, y) for y in _GRID for x in _GRID], np.float32)
 _NOISE = 0.012  # The disagreement, as a share of the face's side, that counts as movement.
 _SLOWEST = 0.12  # The share of a small disagreement that is taken up each frame.
 _REACH = 0.04  # Points within about this share of the side move together.
@@ -35,26 +36,34 @@ class HeadMotion:
 
     def to(self, frame: np.ndarray) -> np.ndarray | None:
         """The 2x3 similarity that takes the face to ``frame``; ``None`` if it cannot be told."""
-        start = _SIZE * np.array([(x, y) for y in _GRID for x in _GRID], np.float32)
-        end, status, _ = cv2.calcOpticalFlowPyrLK(
-            self._patch, self._cut(frame), start, start.copy(), winSize=(16, 16), maxLevel=2
+        ends, status, _ = cv2.calcOpticalFlowPyrLK(
+            self._patch, self._cut(frame), _STARTS, _STARTS.copy(), winSize=(16, 16), maxLevel=2
         )
-        found = status.ravel() > 0
-        if found.sum() < len(start) / 2:
+        (found,), least = status.ravel().nonzero(), len(_STARTS) / 2
+        if len(found) < least:
             return None
         motion, agreed = cv2.estimateAffinePartial2D(
-            start[found], end[found], ransacReprojThreshold=0.5, maxIters=50
+            _STARTS.take(found, 0), ends.take(found, 0), ransacReprojThreshold=0.5, maxIters=50
         )
-        if motion is None or agreed.sum() < len(start) / 2:
+        if motion is None or np.count_nonzero(agreed) < least:
             return None
-        if not 0.7 < np.hypot(*motion[:, 0]) < 1.4:
+        # As complex numbers, a similarity is a factor and a shift.
+        (zoom, shift), (to_frame, origin) = (
+            _factor_and_shift(motion),
+            _factor_and_shift(self._matrix),
+        )
+        if not 0.7 < abs(zoom) < 1.4:
             return None
-        last = (0.0, 0.0, 1.0)
-        back = geometry.invert(self._matrix)
-        return self._matrix @ np.vstack([motion, last]) @ np.vstack([back, last])
+        shift = origin * (1 - zoom) + to_frame * shift
+        return np.array([(zoom.real, -zoom.imag, shift.real), (zoom.imag, zoom.real, shift.imag)])
 
     def _cut(self, frame: np.ndarray) -> np.ndarray:
         return cv2.cvtColor(geometry.crop(frame, self._matrix, _SIZE), cv2.COLOR_BGR2GRAY)
+
+
+def _factor_and_shift(similarity: np.ndarray) -> tuple[complex, complex]:
+    (cos, _, x), (sin, _, y) = similarity.tolist()
+    return complex(cos, sin), complex(x, y)
 
 
 def blend(expected: np.ndarray, measured: np.ndarray, side: float, strength: float) -> np.ndarray:

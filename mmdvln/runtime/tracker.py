@@ -204,8 +204,8 @@ class Tracker:
             for track, motion in zip(old, motions, strict=True)
         ]
         places = [
-            track.placement if points is None else self._query.placement(points)
-            for track, points in zip(old, expected, strict=True)
+            track.placement if motion is None else track.placement.moved(motion)
+            for track, motion in zip(old, motions, strict=True)
         ]
         moves = []
         measured = self._finder.locator.settle([image] * len(places), places)
@@ -267,13 +267,13 @@ class Tracker:
             return False
         if not check and self._query.confidence(estimate) >= _DOUBT:
             return True
+        if (trust := self._query.trust(estimate)) >= _SURE:
+            return True
         if boxes is not None or not self._ours:
-            boxed = any(same_face(place, box) for box in boxes or ())
-            return boxed or self._query.trust(estimate) >= _HOPELESS
+            return trust >= _HOPELESS or any(same_face(place, box) for box in boxes or ())
         detector = self._finder.detector
         track.detector_score = self._finder.score(estimate, detector.confirm(image, place))
-        kept = track.detector_score >= KEEP * detector.threshold
-        return kept or self._query.trust(estimate) >= _SURE
+        return track.detector_score >= KEEP * detector.threshold
 
     def _add(self, image: np.ndarray, faces: list[Found]) -> None:
         """Follow new faces, each under the id of the lost one that it is most like, if any."""

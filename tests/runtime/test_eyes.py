@@ -55,7 +55,7 @@ def watch(shares, usual=0.3, fps=30, other=None):
     for time in np.arange(0, len(shares) / 30, 1 / fps):
         share = np.interp(30 * time, range(len(shares)), shares)
         left, right = usual * (np.array([share, other or share]) + noise.normal(0, 0.03, 2))
-        blinks.add(Eyes(EyeOpening(left, right), (0.5, 0.5)), time)
+        blinks.add(Eyes.of(EyeOpening(left, right), (0.5, 0.5)), time)
         closed.append(blinks.closed)
     return blinks.count, closed
 
