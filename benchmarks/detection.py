@@ -79,7 +79,7 @@ def close_up(sample: Sample, _: int) -> Sample:
 
 def half_out(sample: Sample, index: int) -> Sample:
     """Cut through the middle of the face, from each side in turn."""
-    box, edge = [0, 0, *sample.image.shape[1::-1]], index % 4
+    box, edge = [0.0, 0.0, *sample.image.shape[1::-1]], index % 4
     box[edge] = geometry.Placement.around(sample.box)[edge % 2]
     return cut(sample, box)
 

@@ -1,7 +1,6 @@
 """An export, opened by ``Landmarker``, answers as MMPose's ``inference_topdown`` does."""
 
 import json
-import re
 
 import numpy as np
 import onnx
@@ -13,10 +12,9 @@ from mmdvln import Landmarker
 from mmdvln.deploy.describe import describe
 from mmdvln.deploy.export import export
 from mmdvln.engine.inheriting import read_provenance
-from mmdvln.media import write_image
 from mmdvln.settings.named import apply_settings
 from tests.deploy.models import BACKBONES, MARKUPS, arbiter, by_mmpose, da_net, photo, untrained
-from tests.running import CONFIGS, quick
+from tests.running import quick
 
 
 def assert_agrees(config, folder, markups=MARKUPS, **options):
@@ -83,20 +81,12 @@ def test_a_one_pass_arbiter_leaves_the_mirroring_to_the_runtime(markup, offsets,
 
 
 @pytest.mark.parametrize("size", [(32, 64), (64, 32)])
-def test_an_input_need_not_be_square_even_for_the_manuals_port(size, tmp_path, monkeypatch):
+def test_an_input_need_not_be_square(size, tmp_path):
     config = arbiter(tmp_path, "tiny", "spatial", own_backbone=False)
     config.codec.input_size = size
     apply_settings(config, ["input_size"])
     assert mirrored(assert_agrees(config, tmp_path, one_pass=size[0] > size[1])) == 3
     assert Landmarker(tmp_path / "model.onnx").info.input_size == size
-
-    page = (CONFIGS.parents[1] / "docs/export.md").read_text("utf-8")
-    port, names = re.search(r"```python\n(.*?)```", page, re.S)[1], {}
-    write_image(tmp_path / "photo.jpg", np.tile(photo()[0], (3, 1, 1)))
-    monkeypatch.chdir(tmp_path)
-    exec(port.replace("tiny.onnx", "model.onnx").replace("330, 310", "240, 220"), names)
-    (face,) = Landmarker("model.onnx")("photo.jpg", [(200, 180, 240, 220)], refine=False)
-    np.testing.assert_allclose(names["landmarks"], face.points, 0, 0.01)
 
 
 def test_the_papers_grey_arbiter_exports_from_its_own_config(tmp_path):

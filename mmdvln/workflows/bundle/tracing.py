@@ -131,7 +131,7 @@ def loop(
     body: Callable[..., Sequence[Any]], carried: Sequence[Value], most: Any, start: Any = True
 ) -> list[Value]:
     """If ``start``, repeat ``go_on, *carried = body(index, *carried)`` up to ``most`` times."""
-    index, going, *inner = map(_fresh, (np.int64, bool, *(one.dtype for one in carried)))
+    index, going, inner = _fresh(np.int64), _fresh(bool), [_fresh(one.dtype) for one in carried]
     with _nested() as graph:
         graph.input.extend([index.info([]), going.info([]), *(one.info() for one in inner)])
         go_on, *results = body(index, *inner)
@@ -190,8 +190,8 @@ def _fresh(dtype: DTypeLike) -> Value:
 
 
 def _add(kind: str, inputs: Sequence[Value], outputs: Sequence[Value], **attributes: Any) -> None:
-    names = ([one.name for one in values] for values in (inputs, outputs))
-    _open.get().node.append(helper.make_node(kind, *names, outputs[0].name, **attributes))
+    taken, given = ([one.name for one in values] for values in (inputs, outputs))
+    _open.get().node.append(helper.make_node(kind, taken, given, given[0], **attributes))
 
 
 def _integers(content: Any) -> Value:
