@@ -94,8 +94,9 @@ class Fitter:
             points, scores = choose(
                 found["mirror"] > 0.5, lambda: self._mirrored(inputs, *plain), lambda: plain
             )
-        in_crop = (points * list(size)).to(np.float64)
-        points = in_crop @ matrix.cut([0], [2], [1]).transpose(1, 0) + matrix.take(2, 1)
+        # ONNX Runtime 1.15 fuses a Transpose into a product that it lacks in double precision.
+        axes = stack(matrix.take(0), matrix.take(1))
+        points = (points * list(size)).to(np.float64) @ axes.cut([0], [2], [0]) + axes.take(2)
         depth = found["depth"] if query.has_depth else 0 * scores
         depth = depth.to(np.float64) * (place.side * query.cropper.width(UNIT))
         quality = found["quality"].to(np.float64) if info.quality else constant(1)
