@@ -6,8 +6,10 @@ import argparse
 from pathlib import Path
 
 from mmdvln.cli.labelled import model_files
+from mmdvln.cli.measures import add_requests
 from mmdvln.extras import require
 from mmdvln.files.writing import claim, protect, write_together
+from mmdvln.labels.face import FROM_MESH
 from mmdvln.runtime.landmarker import Landmarker
 
 
@@ -19,6 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--markup", help="the markup to give; default: the model's own")
     add("--channels", choices=("rgb", "bgr"), default="rgb", help="of its images; default: rgb")
     add("--video", action="store_true", help="also take the last frame's faces, as `previous`")
+    add_requests(add, FROM_MESH)
     add("--threshold", type=float, default=0.6, help="the lowest score of a face; default: 0.6")
     add("--min-face", type=float, metavar="PIXELS", help="the smallest face to look for")
     add("--max-faces", type=int, metavar="N", help="keep the N largest faces")
@@ -32,11 +35,9 @@ def run(args: argparse.Namespace) -> int:
 
     protect([args.out], model_files(args))
     claim(args.out, args.overwrite)
-    options = {
-        key: getattr(args, key) for key in ("channels", "threshold", "min_face", "max_faces")
-    }
-    find = Landmarker(args.model, **options)
-    content = bundle(find, args.markup, args.video)
+    keys = "channels", "threshold", "min_face", "max_faces", "field_of_view"
+    find = Landmarker(args.model, **{key: getattr(args, key) for key in keys})
+    content = bundle(find, args.markup, args.video, args.also or ())
     write_together({args.out: content}, args.overwrite)
     markup = find.info.markup(args.markup).name
     print(f"Wrote {args.out} ({len(content) / 1e6:.1f} MB): {markup}, from {args.channels} images")

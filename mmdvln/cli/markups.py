@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from mmdvln.cli.labelled import model_files, runs
-from mmdvln.files.writing import claim, protect
+from mmdvln.files.writing import claim, protect, write_together
 from mmdvln.labels import read_pts
-from mmdvln.markups import Markup, get_markup, markup_names, mesh
+from mmdvln.markups import Markup, canonical, get_markup, markup_names, mesh
 from mmdvln.media import write_image
 from mmdvln.runtime.drawing import draw_markup
 from mmdvln.runtime.fitted import fitted
@@ -25,7 +25,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--draw", type=Path, metavar="FILE", help="write a chart with the point numbers")
     add("--image", type=Path, help="draw on this photo's largest face, not on the mean shape")
     add("--points", type=Path, metavar="PTS", help="draw this .pts file's points")
-    add("--overwrite", action="store_true", help="replace the chart if it exists")
+    add("--obj", type=Path, metavar="FILE", help="write mesh478's canonical face, in centimetres")
+    add("--overwrite", action="store_true", help="replace those files if they exist")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -34,6 +35,8 @@ def run(args: argparse.Namespace) -> int:
         raise ValueError("--image and --points go with --draw")
     if args.draw and args.name is None:
         raise ValueError("Name the markup to draw, as in: mmdvln markups ibug68 --draw chart.png")
+    if args.obj and args.name != "mesh478":
+        raise ValueError("--obj is for the mesh, as in: mmdvln markups mesh478 --obj face.obj")
     find = Landmarker(args.model)
     known = {name: get_markup(name) for name in markup_names()}
     known |= {markup.name: markup for markup in find.info.markups}
@@ -48,6 +51,9 @@ def run(args: argparse.Namespace) -> int:
         return 0
 
     markup = known.get(args.name) or get_markup(args.name)
+    if args.obj:
+        protect([args.obj, args.draw], [args.image, args.points, *model_files(args)])
+        write_together({args.obj: canonical.to_obj().encode()}, args.overwrite)
     if args.draw:
         chart = draw_markup(markup, _points(markup, find, args), args.image)
         protect([args.draw], [args.image, args.points, args.name, *model_files(args)])

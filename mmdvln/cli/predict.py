@@ -11,17 +11,20 @@ from typing import Any
 
 from mmdvln.cli.given_boxes import LabelledBoxes
 from mmdvln.cli.labelled import model_files
+from mmdvln.cli.measures import add_requests
 from mmdvln.cli.pictures import drawings_for, pass_for_inputs
 from mmdvln.cli.predict_job import Job
 from mmdvln.cli.results import open_results
 from mmdvln.cli.sources import Source, find_sources
 from mmdvln.files.writing import partial_path, protect
+from mmdvln.labels.face import ON_REQUEST
 from mmdvln.labels.output import Output, Picture, markup_beside, real_place
 from mmdvln.labels.registry import formats, writable
 from mmdvln.labels.writing import format_for
 from mmdvln.runtime.model import SHIPPED, WEIGHTS
 
-_FOR_VIDEO = ("jsonl", "csv", "coco", "pts")
+_FOR_MEASURES = ("jsonl", "csv", "coco")
+_FOR_VIDEO = (*_FOR_MEASURES, "pts")
 # The options that change no result, or whose effect is checked for each input.
 _FREE_ON_RESUMING = (
     *("command", "run", "inputs", "boxes", "images", "category", "out", "overwrite", "resume"),
@@ -42,6 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         choices=writable(),
         help="default: by --out's suffix; pts, labelme and yolo take a folder",
     )
+    add_requests(add, ON_REQUEST)
     add("--draw", type=Path, metavar="PATH", help="a folder for drawn copies, or one input's file")
     add("--crops", type=Path, metavar="FOLDER", help="save each face as an image of its own")
     add(
@@ -103,6 +107,8 @@ def run(args: argparse.Namespace) -> int:
     if args.resume and not args.out:
         raise ValueError("--resume goes on with a run that had --out; name that output")
     form = args.format or _format(args.out)
+    if args.also and form not in _FOR_MEASURES:
+        raise ValueError(f"--also needs one of the formats {', '.join(_FOR_MEASURES)}, not {form}")
     job = Job(args)
     if args.camera is None:
         folders = [folder for folder in (args.draw, args.crops) if folder]
@@ -138,6 +144,7 @@ def run(args: argparse.Namespace) -> int:
     if one_file and pass_for_inputs(sources, drawings, args.out):
         urls = {one.path: str(real_place(one.path)) for one in sources if not one.is_video} | urls
     out = Output(args.out, job.markup, args.overwrite, planned, predicting=True, urls=urls)
+    out.also = args.also or ()
     out.depth = job.markup.name in job.landmarker.info.depth
     options = _lasting_options(args, form, job.markup.name) if args.out else {}
     with open_results(form, out, sources, options, args.resume, all_found) as results:
@@ -164,6 +171,8 @@ def _lasting_options(args: argparse.Namespace, form: str, markup: str) -> dict[s
     options = vars(args) | {"format": form, "markup": markup}
     for key, file in (("model", model), ("detector", args.detector)):
         options[key] = file and f"sha256:{hashlib.sha256(file.read_bytes()).hexdigest()[:16]}"
+    if not args.also:  # Nothing else depends on it.
+        del options["field_of_view"]
     return {
         key: os.path.abspath(value) if isinstance(value, Path) else value
         for key, value in options.items()

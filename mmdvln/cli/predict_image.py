@@ -60,6 +60,7 @@ class ImagePredictor:
     crops: Crops | None
     whole_image: bool
     refine: bool | None
+    also: Sequence[str]
 
     def find(self, image: np.ndarray, boxes: Boxes | None = None) -> list[Face]:
         boxes = whole_image(image) if self.whole_image else boxes
@@ -75,7 +76,7 @@ class ImagePredictor:
             faces, rejected = noting_rejection(partial(self.find, image, boxes))
         except ValueError as error:
             raise ValueError(f"{source.path}: {error}") from error
-        result, made = result_of(image, faces, rejected), []
+        result, made = result_of(image, faces, rejected, self.also), []
         try:
             if drawing:
                 self.save(drawing, draw_faces(image, faces))
@@ -95,6 +96,10 @@ def noting_rejection(find: Callable[[], list[Face]]) -> tuple[list[Face], bool]:
     return faces, any(warning.category is RejectedFitsWarning for warning in caught)
 
 
-def result_of(image: np.ndarray, faces: Sequence[Face], rejected: bool) -> Result:
+def result_of(
+    image: np.ndarray, faces: Sequence[Face], rejected: bool, also: Sequence[str]
+) -> Result:
     """What is stored of an image or a frame."""
-    return Result((image.shape[1], image.shape[0]), [face.to_dict() for face in faces], rejected)
+    return Result(
+        (image.shape[1], image.shape[0]), [face.to_dict(also) for face in faces], rejected
+    )

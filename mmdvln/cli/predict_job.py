@@ -43,9 +43,11 @@ class Job:
             max_faces=args.max_faces,
             detector=args.detector,
             check_channels=False,
+            field_of_view=args.field_of_view,
         )
         self.query = self.landmarker.locator(args.markup).query
-        self.markup = self.query.markup
+        self.markup, self.also = self.query.markup, args.also or ()
+        self.landmarker.locator(args.markup).require(self.also)
         self.labels: LabelledBoxes | None = None
         self.tracker: Tracker | None = None
         if not (args.boxes or args.whole_image):
@@ -61,7 +63,14 @@ class Job:
         self.crops = args.crops and Crops(args.crops, args.margin, save)
         refine = True if args.whole_image and args.refine is None else args.refine
         self.predictor = ImagePredictor(
-            self.landmarker, args.markup, args.threads, save, self.crops, args.whole_image, refine
+            self.landmarker,
+            args.markup,
+            args.threads,
+            save,
+            self.crops,
+            args.whole_image,
+            refine,
+            self.also,
         )
         self.failures = self.skipped = self.unboxed = 0
 
@@ -155,7 +164,7 @@ class Job:
             try:
                 for frame in stack.enter_context(progress):
                     faces, rejected = noting_rejection(partial(self._in_frame, frame))
-                    result = result_of(frame.image, faces, rejected)
+                    result = result_of(frame.image, faces, rejected, self.also)
                     add(result._replace(frame=frame.number, time=round(frame.time, 4)))
                     if drawing:
                         film.write(draw_faces(frame.image, faces), frame.time)

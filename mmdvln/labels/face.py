@@ -25,7 +25,11 @@ FORMAT_VERSION = 1
 NOTES = ("split", "subset", "group", "yaw", "markup", "origin")
 """What a file may say of a face, beside its points and its box."""
 
-MEASURES = ("quality", "eye_opening", "mouth_opening", "eyes_closed", "blinks")
+FROM_MESH = ("blendshapes", "transform", "gaze")
+ON_REQUEST = (*FROM_MESH, "clarity")
+"""The measures that take time, and that a result has only if they were asked for."""
+
+MEASURES = ("quality", "eye_opening", "mouth_opening", "eyes_closed", "blinks", *ON_REQUEST)
 DETAILS = ("id", "detector_score", "facing", "pose", *MEASURES)
 """What a model's result says of a face, beside its points, its box and its scores."""
 

@@ -63,6 +63,7 @@ class Output:
         predicting: Whether a model is at work. What it has found is then kept if it stops.
         urls: What results call a path, if not by itself: for a stream, its address.
         depth: Whether the faces that a model is yet to find will have depth.
+        also: Which of ``ON_REQUEST`` they will have.
         lost: A sentence for each kind of thing that the format had no place for.
         resuming: Whether a stopped run's results will all be written again.
         failed: The inputs that could not be read to their end, once the writing is over.
@@ -76,6 +77,7 @@ class Output:
     urls: Mapping[Path, str] = field(default_factory=dict)
     lost: list[str] = field(default_factory=list)
     depth: bool = False
+    also: Sequence[str] = ()
     resuming: bool = False
     failed: set[Path] = field(default_factory=set)
 

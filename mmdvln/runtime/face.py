@@ -3,17 +3,23 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Collection
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from mmdvln import geometry
+from mmdvln.labels.face import ON_REQUEST
 from mmdvln.markups import Markup
 from mmdvln.media import as_bgr
+from mmdvln.runtime.clarity import clarity_of
+from mmdvln.runtime.head.blendshapes import blendshapes_of
+from mmdvln.runtime.head.gaze import Gaze, gaze_of
+from mmdvln.runtime.head.placing import Head, place_head
 from mmdvln.runtime.openings import EyeOpening, Eyes
 from mmdvln.runtime.pose import Pose
-from mmdvln.runtime.query import Estimate, Query
+from mmdvln.runtime.query import Estimate, Query, View
 
 FRONT_DEGREES = 30.0
 
@@ -28,7 +34,10 @@ TEMPLATE = (
 
 
 class Face:
-    """A face that a ``Landmarker`` or a ``Tracker`` found. It keeps no reference to the image.
+    """A face that a ``Landmarker`` or a ``Tracker`` found.
+
+    It keeps the network's small crop, and no reference to the image. ``blendshapes``, ``transform``
+    and ``gaze`` are worked out from that when they are first read, and need a model with the mesh.
 
     Attributes:
         points: (K, 2) in pixels of the upright image, with a pixel's centre at the integer.
@@ -51,6 +60,7 @@ class Face:
         eyes_closed: bool | None = None,
         depth: np.ndarray | None = None,
         quality: float | None = None,
+        view: View | None = None,
     ) -> None:
         self.points = points[: query.count]
         self.scores = scores[: query.count]
@@ -58,6 +68,7 @@ class Face:
         self.detector_score = detector_score
         self.id, self.blinks, self._closed = id, blinks, eyes_closed
         self._query, self._fit = query, Estimate(points, scores, mirror, depth, quality)
+        self._view = view
 
     @classmethod
     def of(
@@ -111,6 +122,39 @@ class Face:
     def quality(self) -> float:
         """From 0 to 1, whether this is a face that was fitted well."""
         return self._query.quality(self._fit)
+
+    @cached_property
+    def clarity(self) -> float | None:
+        """From 0 to 1, its ``quality`` if it is sharp and well lit. It picks a best frame."""
+        return self._view and self.quality * clarity_of(self._view.crop)
+
+    @cached_property
+    def blendshapes(self) -> dict[str, float] | None:
+        """From each of MediaPipe's 52 names, such as ``"jawOpen"``, to a weight in 0..1."""
+        return self._head and blendshapes_of(self._head)
+
+    @property
+    def transform(self) -> np.ndarray | None:
+        """The 4x4 matrix from the canonical face to the camera's frame, in centimetres."""
+        return self._head and self._head.transform.copy()
+
+    @cached_property
+    def gaze(self) -> Gaze | None:
+        """Its yaw and pitch in the camera's frame; ``None`` while the eyes cannot be seen."""
+        return gaze_of(self._head) if self._eyes and not self.eyes_closed and self._head else None
+
+    @cached_property
+    def _head(self) -> Head | None:
+        if self._view is None:
+            return None
+        if self._query.is_mesh and self.depth is not None:
+            return place_head(np.column_stack([self.points, self.depth]), self._view.camera)
+        points = self._view.mesh()
+        return None if points is None else place_head(points, self._view.camera)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy holds no pixels and no model, so what needs those is worked out now."""
+        return vars(self) | {"_head": self._head, "clarity": self.clarity, "_view": None}
 
     @property
     def eye_opening(self) -> EyeOpening | None:
@@ -173,24 +217,30 @@ class Face:
         left, top = (round(centre - (size - 1) / 2) for centre in (x, y))
         return pixels[max(top, 0) : max(top + size, 0), max(left, 0) : max(left + size, 0)].copy()
 
-    def to_dict(self) -> dict[str, Any]:
-        """Plain data for JSON, rounded to a thousandth."""
-        pose, eyes = self.pose, self.eye_opening
+    def to_dict(self, also: Collection[str] = ()) -> dict[str, Any]:
+        """Plain data for JSON, rounded to a thousandth.
+
+        Args:
+            also: Any of ``"blendshapes"``, ``"transform"``, ``"gaze"`` and ``"clarity"``.
+        """
+        if unknown := set(also) - set(ON_REQUEST):
+            raise ValueError(f"also is a list out of {', '.join(ON_REQUEST)}; got {unknown}")
         return {
             "id": self.id,
             "markup": self.markup,
-            "box": _rounded(self.box),
-            "detector_score": _rounded(self.detector_score),
+            "box": _plain(self.box),
+            "detector_score": _plain(self.detector_score),
             "facing": self.facing,
-            "pose": pose and dict(zip(pose._fields, _rounded(pose), strict=True)),
-            "quality": _rounded(self.quality),
-            "eye_opening": eyes and dict(zip(eyes._fields, _rounded(eyes), strict=True)),
-            "mouth_opening": _rounded(self.mouth_opening),
+            "pose": _plain(self.pose),
+            "quality": _plain(self.quality),
+            "eye_opening": _plain(self.eye_opening),
+            "mouth_opening": _plain(self.mouth_opening),
             "eyes_closed": self.eyes_closed,
             "blinks": self.blinks,
-            "points": _rounded(self.points),
-            "scores": _rounded(self.scores),
-            **({} if self.depth is None else {"depth": _rounded(self.depth)}),
+            **{name: _plain(getattr(self, name)) for name in ON_REQUEST if name in also},
+            "points": _plain(self.points),
+            "scores": _plain(self.scores),
+            **({} if self.depth is None else {"depth": _plain(self.depth)}),
         }
 
     def __repr__(self) -> str:
@@ -198,5 +248,9 @@ class Face:
         return f"Face({self.markup}, box=({box}){'' if self.id is None else f', id={self.id}'})"
 
 
-def _rounded(values: Any) -> Any:
+def _plain(values: Any) -> Any:
+    """Rounded numbers, under their names if they have any."""
+    named = values._asdict() if isinstance(values, tuple) else values  # type: ignore[attr-defined]
+    if isinstance(named, dict):
+        return dict(zip(named, _plain(list(named.values())), strict=True))
     return None if values is None else np.asarray(values, np.float64).round(3).tolist()

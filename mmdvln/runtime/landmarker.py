@@ -16,6 +16,7 @@ from mmdvln.runtime.channels import check_order
 from mmdvln.runtime.detection.detector import Detector
 from mmdvln.runtime.detection.finding import Finder
 from mmdvln.runtime.face import Face
+from mmdvln.runtime.head.placing import FIELD_OF_VIEW
 from mmdvln.runtime.locator import Locator
 from mmdvln.runtime.model import Model, Provider
 from mmdvln.runtime.refining import fit_boxes
@@ -38,6 +39,8 @@ class Landmarker:
             array in the order of ``channels`` to ``(x0, y0, x1, y1[, score])`` for each face.
         channels: The order of the arrays that it is given, ``"bgr"`` or ``"rgb"``.
         check_channels: With a YuNet file, whether to warn of an array in the other order.
+        field_of_view: The camera's, from the image's top to its bottom, in degrees. It affects a
+            face's ``transform`` and ``gaze``.
 
     Attributes:
         info: The model's markups, preprocessing and licence.
@@ -55,7 +58,11 @@ class Landmarker:
         detector: str | os.PathLike[str] | FindBoxes | None = None,
         channels: str = "bgr",
         check_channels: bool = True,
+        field_of_view: float = FIELD_OF_VIEW,
     ) -> None:
+        if not 1 <= field_of_view <= 150:
+            raise ValueError(f"field_of_view must be from 1 to 150 degrees; got {field_of_view!r}")
+        self.field_of_view = field_of_view
         self.channels = str(channels).lower()
         if self.channels not in ("bgr", "rgb"):
             raise ValueError(f"channels must be 'bgr' or 'rgb'; got {channels!r}")
@@ -75,7 +82,7 @@ class Landmarker:
     def locator(self, markup: str | None = None) -> Locator:
         """What runs the network for one markup."""
         if markup not in self._locators:
-            self._locators[markup] = Locator(self._model, markup)
+            self._locators[markup] = Locator(self._model, markup, self.field_of_view)
         return self._locators[markup]
 
     def finder(self, markup: str | None = None) -> Finder:

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import cached_property, partial
 
 import cv2
 import numpy as np
 
 from mmdvln import geometry
 from mmdvln.geometry import Placement
+from mmdvln.labels.face import FROM_MESH
+from mmdvln.runtime.head.placing import FIELD_OF_VIEW, Camera
 from mmdvln.runtime.model import Model
-from mmdvln.runtime.query import Estimate, Query
+from mmdvln.runtime.query import Estimate, Query, View
 
 _BATCH = 16  # Larger batches are no faster on a CPU, and their memory is never given back.
 MOST_PASSES = 4
@@ -27,8 +30,10 @@ _CLEAR_GAIN = 0.15
 class Locator:
     """Runs one query. Each method takes, for every face, its BGR image and where it is."""
 
-    def __init__(self, model: Model, markup: str | None = None) -> None:
-        self.model = model
+    def __init__(
+        self, model: Model, markup: str | None = None, field_of_view: float = FIELD_OF_VIEW
+    ) -> None:
+        self.model, self.field_of_view = model, field_of_view
         self.query = Query(model.info, markup)
         self._outputs = model.info.outputs
         self._size = np.array(self.query.cropper.size, np.float32)
@@ -49,8 +54,35 @@ class Locator:
                 depth = None
                 if self.query.has_depth:
                     depth = found["depth"][index] * np.float64(cropper.width(batch[index]))
-                estimates.append(Estimate(points, found["scores"][index], mirror, depth, quality))
+                height, width = images[start + index].shape[:2]
+                camera = Camera(width, height, self.field_of_view)
+                view = View(crops[index], camera, partial(self._mesh, crops[index], batch[index]))
+                scores = found["scores"][index]
+                estimates.append(Estimate(points, scores, mirror, depth, quality, view))
         return estimates
+
+    @cached_property
+    def mesh_rows(self) -> np.ndarray | None:
+        """The rows of ``mesh478``, if the model has it with depth and the query is of a face."""
+        info = self.model.info
+        has_mesh = self.query.is_face and "mesh478" in info.depth
+        return np.array(info.rows("mesh478"), np.int64) if has_mesh else None
+
+    def require(self, measures: Iterable[str]) -> None:
+        """Raise if some of these measures need the mesh, and there is none."""
+        if (wanted := set(measures) & set(FROM_MESH)) and self.mesh_rows is None:
+            raise ValueError(
+                f"{self.model.path}: {min(wanted)} needs a face and a model with mesh478, such as "
+                "the shipped ones and those that are adapted from them"
+            )
+
+    def _mesh(self, crop: np.ndarray, place: Placement) -> np.ndarray | None:
+        if self.mesh_rows is None:
+            return None
+        cropper = self.query.cropper
+        found = dict(zip(self._outputs, self.model.run([crop], self.mesh_rows), strict=True))
+        points = geometry.transform(found["points"][0] * self._size, cropper.matrix(place))
+        return np.column_stack([points, found["depth"][0] * np.float64(cropper.width(place))])
 
     def read(self, crops: list[np.ndarray]) -> dict[str, np.ndarray]:
         """The model's outputs for some crops, by name, with any mirroring done."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import cmath
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from statistics import fmean
 from typing import NamedTuple
@@ -15,6 +15,7 @@ from mmdvln.geometry import Box, Placement, fit_box
 from mmdvln.markups import Markup, get_markup, mesh
 from mmdvln.runtime.cropping import Cropper
 from mmdvln.runtime.fitted import fitted
+from mmdvln.runtime.head.placing import Camera
 from mmdvln.runtime.learned_pose import learned_rotation
 from mmdvln.runtime.metadata import ModelInfo
 from mmdvln.runtime.openings import Outlines
@@ -31,6 +32,18 @@ OUTLINE_POINTS = 20
 TURNS, POWERS = (0.22, 0.46), (1.0, 0.35)
 
 
+class View(NamedTuple):
+    """What the network was shown of a face, so that it can be asked for more.
+
+    Attributes:
+        mesh: Gives the (478, 3) points and depths, or ``None`` if the model has none.
+    """
+
+    crop: np.ndarray
+    camera: Camera
+    mesh: Callable[[], np.ndarray | None]
+
+
 class Estimate(NamedTuple):
     """A query's (R, 2) points in the image, their scores, and any other outputs of the model."""
 
@@ -39,11 +52,13 @@ class Estimate(NamedTuple):
     mirror: float | None
     depth: np.ndarray | None = None
     quality: float | None = None
+    view: View | None = None
 
     def copy(self) -> Estimate:
-        """The same, with arrays of its own."""
+        """The same, with results of its own."""
         depth = None if self.depth is None else self.depth.copy()
-        return Estimate(self.points.copy(), self.scores.copy(), self.mirror, depth, self.quality)
+        points, scores = self.points.copy(), self.scores.copy()
+        return Estimate(points, scores, self.mirror, depth, self.quality, self.view)
 
 
 class Query:
@@ -66,6 +81,7 @@ class Query:
         self.cropper = Cropper(info)
         self.standard_side = info.standardized.get(self.markup.name)
         self.has_depth = self.markup.name in info.depth
+        self.is_mesh = self.markup.name == "mesh478" and self.has_depth
         self.irises = list(self.markup.irises)
         self._rows = list(info.rows(name))
         self._anchors: list[int] | None = None

@@ -7,11 +7,14 @@ differences slowly, as noise, and large ones, such as a blink, at once.
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import cv2
 import numpy as np
 
 from mmdvln import geometry
 from mmdvln.geometry import Placement
+from mmdvln.markups.mesh import NUM_POINTS, PUPIL
 
 _SIZE, _PADDING = 96, 1.5
 _GRID = (0.32, 0.44, 0.56, 0.68)  # Where flow is measured: inside the face, clear of its outline.
@@ -81,3 +84,45 @@ def blend(expected: np.ndarray, measured: np.ndarray, side: float, strength: flo
     slowest = _SLOWEST / (_SLOWEST + (1 - _SLOWEST) * strength)
     gain = (slowest + surprise) / (1 + surprise)
     return expected + gain[:, None] * change
+
+
+def smooth(
+    expected: np.ndarray, measured: np.ndarray, side: float, strength: float, irises: list[int]
+) -> np.ndarray:
+    """``blend``, in which the irises may dart while all around them is still."""
+    points = blend(expected, measured, side, strength)
+    if irises:
+        points[irises] = blend(expected[irises], measured[irises], side, strength)
+    return points
+
+
+def smooth_depth(before: np.ndarray, measured: np.ndarray, strength: float) -> np.ndarray:
+    """The flow says nothing of depth, so it is filtered over time alone."""
+    return before + (measured - before) / (1 + strength)
+
+
+class SteadyMesh:
+    """Smooths a tracked face's mesh, over those frames in a row in which it is asked for."""
+
+    def __init__(self, strength: float) -> None:
+        self._strength = strength
+        self._last: tuple[int, np.ndarray] | None = None
+
+    def __call__(
+        self,
+        measure: Callable[[], np.ndarray | None],
+        frame: int,
+        motion: np.ndarray | None,
+        side: float,
+    ) -> np.ndarray | None:
+        """The (478, 3) mesh in a frame, given the head's ``motion`` since the one before."""
+        last, mesh = self._last, measure()
+        if mesh is None:
+            return None
+        if motion is not None and last is not None and last[0] == frame - 1:
+            expected = geometry.transform(last[1][:, :2], motion)
+            irises = list(range(PUPIL, NUM_POINTS))
+            mesh[:, :2] = smooth(expected, mesh[:, :2], side, self._strength, irises)
+            mesh[:, 2] = smooth_depth(last[1][:, 2], mesh[:, 2], self._strength)
+        self._last = frame, mesh
+        return mesh

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import os
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,8 +22,8 @@ from mmdvln.runtime.detection.finding import KEEP, Found
 from mmdvln.runtime.face import Face
 from mmdvln.runtime.landmarker import Landmarker
 from mmdvln.runtime.looks import Look
-from mmdvln.runtime.query import Estimate
-from mmdvln.runtime.smoothing import HeadMotion, blend
+from mmdvln.runtime.query import Estimate, View
+from mmdvln.runtime.smoothing import HeadMotion, SteadyMesh, smooth, smooth_depth
 
 _FPS = 30  # Where no time is given.
 _DOUBT = 0.5  # Below this confidence a face is checked in every frame.
@@ -54,6 +55,7 @@ class _Track:
     look: Look
     own_look: Look
     last_seen: int
+    mesh: SteadyMesh
     blinks: Blinks = field(default_factory=Blinks)
     sure: bool = False
     hidden: bool = False
@@ -209,8 +211,9 @@ class Tracker:
         ]
         moves = []
         measured = self._finder.locator.settle([image] * len(places), places)
-        for track, points, raw in zip(old, expected, measured, strict=True):
+        for track, moved, points, raw in zip(old, motions, expected, measured, strict=True):
             estimate = raw if points is None else self._smooth(track, points, raw)
+            estimate = self._steadied(track, estimate, moved)
             place = self._query.placement(estimate.points)
             if self._still_there(track, image, estimate, place, boxes, check or points is None):
                 motion = HeadMotion(image, place)
@@ -221,12 +224,16 @@ class Tracker:
 
     def _smooth(self, track: _Track, expected: np.ndarray, raw: Estimate) -> Estimate:
         side, before, depth = track.placement.side, track.estimate.depth, raw.depth
-        points = blend(expected, raw.points, side, self.smoothing)
-        if irises := self._query.irises:  # They dart while all around them is still.
-            points[irises] = blend(expected[irises], raw.points[irises], side, self.smoothing)
-        if before is not None and depth is not None:  # The flow says nothing of depth.
-            depth = before + (depth - before) / (1 + self.smoothing)
+        points = smooth(expected, raw.points, side, self.smoothing, self._query.irises)
+        if before is not None and depth is not None:
+            depth = smooth_depth(before, depth, self.smoothing)
         return raw._replace(points=points, depth=depth)
+
+    def _steadied(self, track: _Track, fit: Estimate, motion: np.ndarray | None) -> Estimate:
+        """The same fit, whose mesh will be smoothed if it is asked for."""
+        assert fit.view is not None
+        mesh = partial(track.mesh, fit.view.mesh, self._frame, motion, track.placement.side)
+        return fit._replace(view=View(fit.view.crop, fit.view.camera, mesh))
 
     def _claim(self, image: np.ndarray, moves: list[_Move], old: list[_Track]) -> None:
         """Give each face to the track that matches it best. A sudden change is another person."""
@@ -242,7 +249,9 @@ class Tracker:
                 self._lost.append(track)
             elif not alike and fair and _Signs(sure, alone, not flowed).show_a_stranger:
                 self._lost.append(track)
-                strangers.append(Found(estimate, place, track.detector_score))
+                strangers.append(
+                    Found(estimate._replace(view=raw.view), place, track.detector_score)
+                )
             else:
                 if fair and alike:
                     # A fit is sure again while a hand is still leaving, which stops the flow.
@@ -282,7 +291,11 @@ class Tracker:
                 continue
             motion = HeadMotion(image, place)
             look = Look.of(motion.crop, self._frame)
-            track = _Track(self._next_id, estimate, place, motion, score, look, look, self._frame)
+            mesh = SteadyMesh(self.smoothing)
+            track = _Track(
+                self._next_id, estimate, place, motion, score, look, look, self._frame, mesh
+            )
+            track.estimate = self._steadied(track, estimate, None)
             if old := self._returning(track):
                 self._lost.remove(old)
                 track.id, track.blinks, track.own_look = old.id, old.blinks, old.own_look

@@ -17,6 +17,7 @@ from mmdvln.labels.face import FORMAT_VERSION, NOTES, LabelledFace
 from mmdvln.labels.output import Output, Picture, Write, file_writer, numbers
 from mmdvln.labels.registry import Format, head, register
 from mmdvln.labels.tables import NoPointsError, open_table, read_table
+from mmdvln.markups.canonical import BLENDSHAPES
 
 _RESULT = ("format_version", "file", "frame", "time", "face", "markup", "detector_score")
 _POSE = ("yaw", "pitch", "roll")
@@ -25,6 +26,12 @@ _MEASURES = (
     *("quality", "left_eye_opening", "right_eye_opening", "mouth_opening"),
     *("eyes_closed", "blinks"),
 )
+_REQUESTED = {
+    "blendshapes": BLENDSHAPES,
+    "transform": tuple(f"transform_{row}{column}" for row in range(4) for column in range(4)),
+    "gaze": ("gaze_yaw", "gaze_pitch"),
+    "clarity": ("clarity",),
+}
 
 
 def _write(stream: TextIO, out: Output) -> Iterator[Write]:
@@ -44,6 +51,7 @@ def _write(stream: TextIO, out: Output) -> Iterator[Write]:
         )
     deep = out.depth or any(face.depth is not None for face in faces)
     after += [f"depth_{index}" for index in range(out.markup.num_points * deep)]
+    after += [column for name in _REQUESTED if name in out.also for column in _REQUESTED[name]]
     table = csv.writer(stream)
     table.writerow([*before, *points, *after])
 
@@ -70,6 +78,10 @@ def _cells(face: LabelledFace, out: Output) -> dict[str, Any]:
         cells = {"markup": face.markup.name, **cells, **details, **(details.get("pose") or {})}
         cells |= {f"{k}_eye_opening": v for k, v in (details.get("eye_opening") or {}).items()}
         cells["eyes_closed"] = None if closed is None else int(closed)
+        for name in out.also:
+            value = details.get(name)
+            values = value.values() if isinstance(value, dict) else np.ravel(value).tolist()
+            cells |= zip(_REQUESTED[name], values, strict=False)
     if face.depth is not None:
         cells |= {f"depth_{index}": value for index, value in enumerate(numbers(face.depth))}
     return cells | dict(zip(SIDES, face.box or (), strict=False))

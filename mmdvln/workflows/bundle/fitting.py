@@ -21,6 +21,7 @@ from mmdvln.workflows.bundle.tracing import (
     choose,
     constant,
     descending,
+    einsum,
     join,
     loop,
     op,
@@ -47,8 +48,8 @@ class Fitter:
     locator: Locator
     to_bgr: Sequence[int]
 
-    def settle(self, image: Value, start: Place) -> Fit:
-        """``Locator.settle``."""
+    def settle(self, image: Value, start: Place) -> tuple[Fit, Value]:
+        """``Locator.settle``, and the place of its last crop."""
         query = self.locator.query
 
         def one_pass(
@@ -67,7 +68,14 @@ class Fitter:
         agreed = abs(answers - fit.points).reduce("Mean", 1, 2) < settling.AGREED * final.side
         is_last = arange(rows.length()) >= rows.length() - 1
         blended = is_last | (agreed & final.near(Place.of(rows), *settling.FAIR))
-        return fit._replace(points=answers.keep(blended).reduce("Mean", 0))
+        return fit._replace(points=answers.keep(blended).reduce("Mean", 0)), rows.take(-1)
+
+    def mesh(self, image: Value, place: Place) -> tuple[Value, Value]:
+        """``Locator._mesh``, as points and depths."""
+        assert self.locator.mesh_rows is not None
+        inputs, matrix = self._cropped(image, place)
+        found = self._read(inputs, self.locator.mesh_rows)
+        return self._in_image(found["points"], found["depth"], matrix, place)
 
     def scored_quality(self, fit: Fit) -> Value:
         """``Query._scored_quality``."""
@@ -85,8 +93,7 @@ class Fitter:
     def _once(self, image: Value, place: Place) -> Fit:
         """``Locator.once``."""
         query, info = self.locator.query, self.locator.model.info
-        size, matrix = query.cropper.size, place.matrix(query.cropper.matrix(UNIT))
-        inputs = self._normalised(pixels.crop(image, matrix, size, plain=bool(info.affine)))
+        inputs, matrix = self._cropped(image, place)
         found = self._read(inputs, query.rows)
         points, scores = found["points"], found["scores"]
         if self.locator.mirrors:
@@ -94,13 +101,24 @@ class Fitter:
             points, scores = choose(
                 found["mirror"] > 0.5, lambda: self._mirrored(inputs, *plain), lambda: plain
             )
-        # ONNX Runtime 1.15 fuses a Transpose into a product that it lacks in double precision.
-        axes = stack(matrix.take(0), matrix.take(1))
-        points = (points * list(size)).to(np.float64) @ axes.cut([0], [2], [0]) + axes.take(2)
         depth = found["depth"] if query.has_depth else 0 * scores
-        depth = depth.to(np.float64) * (place.side * query.cropper.width(UNIT))
+        points, depth = self._in_image(points, depth, matrix, place)
         quality = found["quality"].to(np.float64) if info.quality else constant(1)
         return Fit(points, scores.to(np.float64), depth, quality)
+
+    def _cropped(self, image: Value, place: Place) -> tuple[Value, Value]:
+        """The network's input, and the crop's matrix."""
+        cropper, plain = self.locator.query.cropper, bool(self.locator.model.info.affine)
+        matrix = place.matrix(cropper.matrix(UNIT))
+        return self._normalised(pixels.crop(image, matrix, cropper.size, plain)), matrix
+
+    def _in_image(
+        self, points: Value, depth: Value, matrix: Value, place: Place
+    ) -> tuple[Value, Value]:
+        cropper = self.locator.query.cropper
+        in_crop = (points * list(cropper.size)).to(np.float64)
+        points = einsum("ki,ji->kj", in_crop, matrix.cut([0], [2], [1])) + matrix.take(2, 1)
+        return points, depth.to(np.float64) * (place.side * cropper.width(UNIT))
 
     def _normalised(self, planes: Value) -> Value:
         """``Model.run``'s input."""

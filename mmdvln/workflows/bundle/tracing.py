@@ -105,6 +105,11 @@ def constant(content: Any, dtype: DTypeLike = np.float64) -> Value:
     return value
 
 
+def einsum(equation: str, *inputs: Any) -> Value:
+    """ONNX Runtime 1.15 fuses a transpose and a product into an operator that has no doubles."""
+    return op("Einsum", *inputs, equation=equation)
+
+
 def stack(*values: Any) -> Value:
     """Join along a new last axis."""
     expanded = (one.expand(-1) if isinstance(one, Value) else [one] for one in values)

@@ -1,0 +1,1 @@
+"""What follows from a face's mesh: its place before the camera, its gaze and its blend shapes."""
