@@ -14,6 +14,7 @@ from torch import nn
 
 from mmdvln import Landmarker
 from mmdvln.files.writing import write_whole
+from mmdvln.geometry import Placement, tight_box
 from mmdvln.labels import read_faces
 from mmdvln.media import read_image
 from mmdvln.runtime.head import blendshapes
@@ -30,8 +31,8 @@ def pairs_of(labels: Path, model: str) -> Iterator[tuple[Head, Head]]:
     for face in read_faces(labels, "train", markup="mesh478"):
         if face.depth is None:
             raise ValueError(f"{face.source} has no depth")
-        place = locator.query.placement(face.points)
-        (fit,) = locator.once([read_image(face.image)], [place])
+        place = Placement.around(tight_box(face.points), locator.query.box_fit)
+        (fit,) = locator.settle([read_image(face.image)], [place])
         meshes = np.array(
             [np.c_[face.points, face.depth], np.c_[fit.points[:478], fit.depth[:478]]]
         )  # type: ignore[index]

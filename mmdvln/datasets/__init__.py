@@ -7,12 +7,14 @@ from mmdvln.datasets.scenes.scene_dataset import SceneDataset
 from mmdvln.datasets.targets import collate_faces
 from mmdvln.datasets.transforms import (
     CloseEyes,
+    CoverFace,
     CropFace,
     DegradeFace,
     DeriveMarkups,
     JitterBox,
     LoadFace,
     LoseFace,
+    MoveFeatures,
     PackFace,
     RandomCropFace,
     RandomMirror,
@@ -22,6 +24,7 @@ from mmdvln.datasets.transforms import (
 
 __all__ = [
     "CloseEyes",
+    "CoverFace",
     "CropFace",
     "DegradeFace",
     "DeriveMarkups",
@@ -30,6 +33,7 @@ __all__ = [
     "LoadFace",
     "LoseFace",
     "MixedDataset",
+    "MoveFeatures",
     "MultiMarkupDataset",
     "PackFace",
     "RandomCropFace",

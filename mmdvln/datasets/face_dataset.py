@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from mmpose.registry import DATASETS
 
 from mmdvln.datasets.cache import FaceCache
 from mmdvln.datasets.draw import draw_info
+from mmdvln.datasets.extremes import are_extreme
 from mmdvln.datasets.hidden import guess_hidden
 from mmdvln.datasets.metainfo import as_markup, plain_metainfo
 from mmdvln.datasets.pseudo_labels import face_keys, read_pseudo_labels
@@ -53,6 +55,8 @@ class FaceDataset(BaseDataset):
             the face. An exported model applies it too.
         near_side: Make a symmetric markup one-sided, as Menpo's profiles are. Keep these points of
             a face that looks left, and their twins otherwise. ``relabel`` is the new markup.
+        extremes: Keep only this share of the faces for each rare look: shut or wide eyes, an open
+            or narrow mouth, raised brows, and a turned, raised or lowered head.
         **reader: The arguments of ``read_faces``. ``markup`` may also be an MMPose ``metainfo``.
     """
 
@@ -76,6 +80,7 @@ class FaceDataset(BaseDataset):
         indices: int | Sequence[int] | None = None,
         box_fit: Sequence[float] | None = None,
         near_side: Sequence[int] | None = None,
+        extremes: float | None = None,
         **reader: Any,
     ) -> None:
         if not Path(data_root).exists():
@@ -92,6 +97,11 @@ class FaceDataset(BaseDataset):
                 print_log(list_problems(heading, problems), "current", logging.WARNING)
         keys = face_keys([face.image for face in faces], data_root)
         chosen = _choose(faces, subsets, fraction if split == "train" else 1.0)
+        if chosen and extremes is not None:
+            rare = are_extreme(
+                np.array([faces[i].points for i in chosen]), faces[0].markup, extremes
+            )
+            chosen = list(compress(chosen, rare))
         if not chosen:
             raise DataError(f"{data_root} has no {split} faces in the subsets {subsets}")
         self.markup = as_markup(relabel or faces[0].markup)

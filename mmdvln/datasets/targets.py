@@ -75,6 +75,10 @@ class Targets(BaseDataElement):
             own[:, 3] = own[:, 2] > 0
             if "hidden" in sample:
                 own[sample.hidden, 2:] = HIDDEN_WEIGHT, -1
+            for name, unseen in sample.get("turned_away", {}).items():
+                row[table.rows[name]][unseen, 3] = -1
+            if "covered" in sample:
+                row[(row[:, 2] > 0) & _under(sample.covered, row[:, :2]), 3] = -1
 
         depth = np.full(labels.shape[:2], np.nan, np.float32)
         lost = np.array([sample.get("no_face", False) for sample in samples])
@@ -100,6 +104,13 @@ class Targets(BaseDataElement):
         else:
             labels = self.labels.new_zeros(len(self.labels), markup.num_points, 4)
         return MarkupLabels(labels[..., :2], labels[..., 2], labels[..., 3])
+
+
+def _under(mask: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Which points, as fractions of the crop, a mask of the crop's size covers."""
+    size = np.array(mask.shape[::-1])
+    x, y = (points * size).round().astype(int).clip(0, size - 1).T
+    return mask[y, x] > 127
 
 
 @FUNCTIONS.register_module()

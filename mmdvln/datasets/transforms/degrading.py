@@ -26,6 +26,7 @@ class DegradeFace(BaseTransform):
         colour: Brightness, contrast, gamma, tint and saturation.
         noise: Sensor noise.
         ease_after: After this fraction of the run, the probabilities fall linearly to a third.
+        swap: The probability of exchanging red and blue, so that their order does not matter.
     """
 
     def __init__(
@@ -35,9 +36,10 @@ class DegradeFace(BaseTransform):
         colour: float = 0.8,
         noise: float = 0.0,
         ease_after: float = 0.8,
+        swap: float = 0.0,
     ) -> None:
         self.cover, self.blur, self.colour, self.noise = cover, blur, colour, noise
-        self.ease_after = ease_after
+        self.ease_after, self.swap = ease_after, swap
         self._grain = np.random.default_rng(0).normal(128, 32, (_NOISE_SIDE, _NOISE_SIDE, 3))
         self._grain = self._grain.clip(0, 255).astype(np.uint8)
         self._levels = np.linspace(0, 1, 256, dtype=np.float32)
@@ -54,6 +56,8 @@ class DegradeFace(BaseTransform):
         ):
             if rng.random() < chance * ease:
                 image = change(image, rng)
+        if self.swap and image.ndim == 3 and rng.random() < self.swap:
+            image = cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
         results["img"] = image
         return results
 

@@ -15,7 +15,7 @@ from mmpose.structures import PoseDataSample
 _META_KEYS = (
     *("id", "img_path", "ori_shape", "dataset_name", "subset", "markup", "flip", "yaw"),
     *("input_size", "input_center", "input_scale", "face_size", "pseudo_table", "flip_indices"),
-    *("derived", "no_face"),
+    *("derived", "no_face", "turned_away"),
 )
 _INSTANCE_KEYS = {
     "bbox": "bboxes",
@@ -56,6 +56,8 @@ class PackFace(BaseTransform):
             meta["pseudo_labels"] = results["pseudo_labels"] / size
         if "depth" in results:
             meta["depth"] = results["depth"] / size[0]
+        if "covered" in results and results["covered"].any():
+            meta["covered"] = results["covered"]
         if "keypoints_hidden" in results:
             meta["hidden"] = results["keypoints_hidden"][0]
         sample.gt_instances = instances

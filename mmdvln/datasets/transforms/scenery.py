@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import random
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -21,15 +22,22 @@ from mmdvln.media import IMAGE_SUFFIXES, read_image
 _MOST_PHOTOS, _LONGEST = 1000, 384
 
 
-class _WithScenery(BaseTransform):
-    def __init__(self, photos: str, prob: float, piece: tuple[float, float]) -> None:
-        self.folder, self.prob, self.piece = Path(photos), prob, piece
+class WithScenery(BaseTransform):
+    """A transform that cuts pieces from the photos of one folder, or of several."""
+
+    def __init__(
+        self, photos: str | Sequence[str], prob: float, piece: tuple[float, float]
+    ) -> None:
+        self.folders = list(map(Path, [photos] if isinstance(photos, str | Path) else photos))
+        self.prob, self.piece = prob, piece
 
     @cached_property
     def _photos(self) -> list[np.ndarray]:
-        paths = sorted(walk(self.folder, IMAGE_SUFFIXES)) if self.folder.is_dir() else []
-        if not paths:
-            raise DataError(f"{self.folder} has no photos for {type(self).__name__}")
+        paths: list[Path] = []
+        for folder in self.folders:
+            if not (own := sorted(walk(folder, IMAGE_SUFFIXES)) if folder.is_dir() else []):
+                raise DataError(f"{folder} has no photos for {type(self).__name__}")
+            paths += own
         photos = []
         for image in map(read_image, paths[:: len(paths) // _MOST_PHOTOS + 1]):
             scale = min(_LONGEST / max(image.shape[:2]), 1)
@@ -48,14 +56,14 @@ class _WithScenery(BaseTransform):
 
 
 @TRANSFORMS.register_module()
-class SurroundFace(_WithScenery):
+class SurroundFace(WithScenery):
     """Replace the background around a face's landmarks with a piece of another photo.
 
     The edges of tightly cut photos would otherwise give the face's position away. It goes after
     ``RandomCropFace``.
 
     Args:
-        photos: A folder, of which up to 1,000 photos are used.
+        photos: A folder or several, of which up to 1,000 photos are used.
         prob: The probability per crop.
         piece: The range of a piece's size, over its photo's shorter side.
         margin: The range of the margin kept around the face, over the crop's side.
@@ -63,7 +71,7 @@ class SurroundFace(_WithScenery):
 
     def __init__(
         self,
-        photos: str,
+        photos: str | Sequence[str],
         prob: float = 0.6,
         piece: tuple[float, float] = (0.15, 0.6),
         margin: tuple[float, float] = (0.03, 0.2),
@@ -96,20 +104,23 @@ class SurroundFace(_WithScenery):
 
 
 @TRANSFORMS.register_module()
-class LoseFace(_WithScenery):
+class LoseFace(WithScenery):
     """Replace a crop with a negative example, which trains low scores and a low quality.
 
     A quarter are the face rolled far from upright, and the rest are pieces of other photos. It goes
     after the crop.
 
     Args:
-        photos: A folder, of which up to 1,000 photos are used.
+        photos: A folder or several, of which up to 1,000 photos are used.
         prob: The probability per crop.
         piece: As in ``SurroundFace``. Keep it small if the photos show faces.
     """
 
     def __init__(
-        self, photos: str, prob: float = 0.03, piece: tuple[float, float] = (0.15, 1.0)
+        self,
+        photos: str | Sequence[str],
+        prob: float = 0.03,
+        piece: tuple[float, float] = (0.15, 1.0),
     ) -> None:
         super().__init__(photos, prob, piece)
 

@@ -80,14 +80,21 @@ class MapLoss(AuxiliaryLoss):
         return (spread * fit.labels.weights).mean()
 
 
-class EyeShapeLoss(AuxiliaryLoss):
-    """The mean distance of each eye's points, once the eye is moved to its true centre."""
+class ShapeLoss(AuxiliaryLoss):
+    """The mean distance of a part's points, once the part is moved to its true centre.
 
-    name = "loss_eyes"
+    Args:
+        parts: ``eyes`` or ``expression``, as a ``Regressor`` has them.
+    """
+
+    def __init__(self, loss_weight: float, parts: str) -> None:
+        super().__init__(loss_weight)
+        self.parts, self.name = parts, f"loss_{parts}"
 
     def measure(self, fit: Fit) -> Tensor:
-        eyes = fit.regressor.eyes[:, fit.labels.indices] * (fit.labels.weights[:, None] > 0)
-        shares = eyes / eyes.sum(2, keepdim=True).clamp(min=1)  # (F, 2, P)
+        members = fit.regressor.get_buffer(self.parts)[:, fit.labels.indices]
+        members = members * (fit.labels.weights[:, None] > 0)
+        shares = members / members.sum(2, keepdim=True).clamp(min=1)  # (F, parts, P)
         centred = fit.error[:, None] - (shares @ fit.error)[:, :, None]
         return (shares * torch.linalg.vector_norm(centred, dim=3)).sum(2).mean()
 

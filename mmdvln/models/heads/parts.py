@@ -9,7 +9,7 @@ from mmpose.registry import MODELS
 from mmpose.utils.typing import ConfigType
 from torch import nn
 
-from mmdvln.models.heads.auxiliary import EyeShapeLoss, MapLoss, ScoreLoss
+from mmdvln.models.heads.auxiliary import MapLoss, ScoreLoss, ShapeLoss
 from mmdvln.models.heads.point_sampler import PointSampler
 from mmdvln.models.heads.readouts import read_spatial
 from mmdvln.models.heads.whole_face import WholeFace
@@ -23,6 +23,7 @@ def build_parts(
     score_weight: float = 0.01,
     map_weight: float = 0.002,
     eye_weight: float = 0.0,
+    expression_weight: float = 0.0,
     auxiliary_losses: Sequence[ConfigType] = (),
     depth: Sequence[str] = (),
     quality: bool = False,
@@ -38,6 +39,7 @@ def build_parts(
         map_weight: The weight of a cross-entropy that keeps the spatial read-out's maps sharp.
         eye_weight: The weight of a loss on each eye's shape, its iris included, apart from its
             place. Blinks and the gaze move points by less than their usual error.
+        expression_weight: The same for the lips, and for each brow beside its eye.
         auxiliary_losses: Configs of more losses: your own registered subclasses of
             ``mmdvln.models.heads.auxiliary.AuxiliaryLoss``.
         depth: The markups that also learn depth, from the faces whose labels have it.
@@ -55,7 +57,8 @@ def build_parts(
     built_in = (
         ScoreLoss(score_weight, score_distance),
         MapLoss(map_weight if has_maps else 0),
-        EyeShapeLoss(eye_weight),
+        ShapeLoss(eye_weight, "eyes"),
+        ShapeLoss(expression_weight, "expression"),
     )
     losses = nn.ModuleList(loss for loss in built_in if loss.loss_weight)
     losses.extend(map(MODELS.build, auxiliary_losses))

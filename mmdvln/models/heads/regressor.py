@@ -15,6 +15,11 @@ from mmdvln.models.heads.point_sampler import SampledLabels
 from mmdvln.models.heads.readouts import READOUTS, Reading, copying_weights
 
 _MIRROR_OFFSET_SCALE = 0.02
+_SIDES = ("left", "right")
+_SHAPES = {
+    "eyes": [(f"{side}_eye", f"{side}_iris", f"{side}_pupil") for side in _SIDES],
+    "expression": [("outer_lips", "inner_lips"), *((f"{s}_brow", f"{s}_eye") for s in _SIDES)],
+}
 
 
 class Regressor(nn.Module):
@@ -28,12 +33,12 @@ class Regressor(nn.Module):
         calibration: The slope and intercept that turn score logits into chances.
         definition: The markup as UTF-8 JSON, which so travels in every checkpoint.
         eyes: ``(2, K)``, 1 for each eye's outline, iris and pupil.
+        expression: ``(3, K)``, 1 for the lips, and for each brow with its eye.
         untrained: Whether a checkpoint was loaded that lacked this regressor.
     """
 
     calibration: Tensor
     definition: Tensor
-    eyes: Tensor
 
     def __init__(self, markup: Markup, channels: int, readout: str, mirror_offset: bool) -> None:
         super().__init__()
@@ -47,11 +52,11 @@ class Regressor(nn.Module):
         self.register_buffer("calibration", torch.tensor([1.0, 0.0]))
         text = json.dumps(markup.to_dict(), separators=(",", ":")).encode()
         self.register_buffer("definition", torch.tensor(list(text), dtype=torch.uint8))
-        eyes = torch.zeros(2, count)
-        for eye, side in zip(eyes, ("left", "right"), strict=True):
-            for part in ("eye", "iris", "pupil"):
-                eye[list(markup.parts.get(f"{side}_{part}", ()))] = 1
-        self.register_buffer("eyes", eyes, persistent=False)
+        for name, groups in _SHAPES.items():
+            members = torch.zeros(len(groups), count)
+            for row, parts in zip(members, groups, strict=True):
+                row[[point for part in parts for point in markup.parts.get(part, ())]] = 1
+            self.register_buffer(name, members, persistent=False)
 
     def forward(self, features: Tensor, labels: SampledLabels) -> Reading:
         """In training: the prediction for just those faces and points that ``labels`` holds."""

@@ -131,3 +131,15 @@ def test_its_points_are_within_half_a_pixel_on_real_photos(real_data):
     run = opened(bundle(find, "mesh478"))
     for path in sorted(real_data.glob("photos/*.jpg"))[::2]:
         agree(run(read_image(path)), find(path, markup="mesh478"))
+
+
+@pytest.mark.parametrize("markup", ["ibug68", "mesh478"])
+def test_it_gives_the_measures_that_are_asked_for(markup):
+    find = Landmarker("open", field_of_view=45)
+    run = opened(bundle(find, markup, also=["gaze", "transform", "blendshapes"]))
+    found, faces = run(PAIR), find(PAIR, markup=markup)
+    assert_allclose(found["transform"], [face.transform for face in faces], atol=0.02)
+    assert_allclose(found["gaze"], [face.gaze for face in faces], atol=0.2)
+    assert_allclose(found["blendshapes"], [[*f.blendshapes.values()] for f in faces], atol=0.01)
+    assert run(0 * PAIR)["transform"].shape == (0, 4, 4)
+    assert "gaze" not in opened(bundle(find, markup, also=["transform"]))(PAIR)

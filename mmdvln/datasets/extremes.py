@@ -1,0 +1,39 @@
+"""The faces of a set whose expression or pose is rare."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from mmdvln.markups import Markup
+
+_PARTS = ("left_eye", "right_eye", "left_brow", "right_brow", "nose", "outer_lips", "inner_lips")
+
+
+def are_extreme(shapes: np.ndarray, markup: Markup, share: float) -> np.ndarray:
+    """Which of (N, K, 2) shapes are among the top ``share`` in at least one of eight measures."""
+    if missing := [name for name in _PARTS if name not in markup.parts]:
+        raise ValueError(f"extremes needs the parts {missing}, which {markup} does not name")
+    if not 0 < share < 1:
+        raise ValueError(f"extremes is a share between 0 and 1; got {share}")
+    plane = shapes @ (1, 1j)
+    left, right = (plane[:, markup.parts[name]].mean(axis=1) for name in _PARTS[:2])
+    eyes, mouth = (left + right) / 2, plane[:, markup.parts["outer_lips"]].mean(axis=1)
+    # The eyes' middle is then at 0, and the mouth at i.
+    upright = (plane - eyes[:, None]) * (1j / (mouth - eyes))[:, None]
+    *lids, left_brow, right_brow, nose, lips, gap = (upright[:, markup.parts[n]] for n in _PARTS)
+    opening = sum(_height(eye) for eye in lids) / sum(np.ptp(eye.real, axis=1) for eye in lids)
+    span = abs((left - right) / (mouth - eyes))
+    measures = (
+        *(opening, -opening, _height(gap), -np.ptp(lips.real, axis=1) / span),
+        -(left_brow.imag.mean(axis=1) + right_brow.imag.mean(axis=1)),
+        *(abs(nose.real.mean(axis=1)), nose.imag.max(axis=1), -nose.imag.max(axis=1)),
+    )
+    return np.any([values > np.nanquantile(values, 1 - share) for values in measures], axis=0)
+
+
+def _height(outline: np.ndarray) -> np.ndarray:
+    """Each closed outline's spread across its own longest axis."""
+    centred = outline - outline.mean(axis=1, keepdims=True)
+    return np.sqrt(
+        np.maximum(np.square(abs(centred)).mean(axis=1) - abs(np.square(centred).mean(axis=1)), 0)
+    )

@@ -1,0 +1,99 @@
+"""Which points learn a low score, and the warps that make expressions."""
+
+import cv2
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from mmdvln.datasets import CoverFace, CropFace, DegradeFace, DeriveMarkups, MoveFeatures, PackFace
+from mmdvln.datasets.extremes import are_extreme
+from mmdvln.datasets.targets import Targets
+from mmdvln.markups import get_markup
+from mmdvln.media import write_image
+from tests.datasets.test_mesh_transforms import sample
+from tests.workflows.teacher.heads import MESH, posed
+
+IBUG = get_markup("ibug68")
+
+
+@pytest.fixture
+def photos(tmp_path):
+    write_image(tmp_path / "white.png", np.full((80, 120, 3), 255, np.uint8))
+    return [str(tmp_path)]
+
+
+def cropped(yaw=0, seed=0):
+    results = CropFace(96)(DeriveMarkups()(sample(posed(yaw), seed)))
+    return results | {"img": np.full((96, 96, 3), 150, np.uint8)}
+
+
+def low(results, markup=IBUG):
+    labels = Targets.gather([PackFace()(results)["data_samples"]]).of(markup)
+    assert labels.weights.all()
+    return set(np.flatnonzero(labels.scoring[0] < 0).tolist())
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_eyes_behind_drawn_glasses_learn_low_scores(photos, seed):
+    assert not low(CoverFace(photos, 0, 0)(cropped(seed=seed)))
+    assert set(range(36, 48)) <= low(CoverFace(photos, 0, 1)(cropped(seed=seed))) <= set(range(48))
+
+
+def test_so_do_eyes_that_were_photographed_behind_lenses(photos):
+    results = cropped()
+    level = round(results["pseudo_labels"][36:48, 1].mean())
+    results["img"][level - 8 : level + 10] = 20
+    covered = CoverFace(photos, 0, 0)(dict(results))
+    assert_array_equal(covered["img"], results["img"])
+    assert set(range(36, 48)) <= low(covered) and {468, 473} <= low(covered, MESH)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_so_do_just_the_points_under_a_piece(photos, seed):
+    results = CoverFace(photos, 1, 0)(cropped(seed=seed))
+    x, y = results["transformed_keypoints"][0].round().astype(int).clip(0, 95).T
+    deep = cv2.erode(results["img"], np.ones((5, 5), np.uint8))[y, x, 0] == 255
+    touched = results["img"][y, x, 0] > 150
+    assert set(np.flatnonzero(deep)) <= low(results, MESH) <= set(np.flatnonzero(touched))
+
+
+@pytest.mark.parametrize(("yaw", "far", "near"), [(75, 45, 36), (-75, 36, 45)])
+def test_so_does_the_far_side_of_a_profile(yaw, far, near):
+    results = cropped(yaw)
+    assert posed(yaw)[263 if far == 45 else 33, 2] > posed(yaw)[:, 2].mean()
+    assert far in low(results) and not {near, 30, 8} & low(results)
+    assert not low(cropped(yaw / 3))
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_labels_move_with_the_pixels(seed):
+    results = cropped(seed=seed)
+    results["transformed_keypoints"][0, [14, 17, 87, 317], 1] += 6  # an open mouth
+    results["img"] = np.indices((96, 96), np.float32)[::-1].transpose(1, 2, 0).copy()
+    moved = MoveFeatures(1)(dict(results))
+    for key in ("transformed_keypoints", "pseudo_labels"):
+        before, after = (one[key].reshape(1, -1, 2).astype("f") for one in (results, moved))
+        within = ((before > 4) & (before < 91) & (after > 0) & (after < 95)).all(axis=2)
+        sources = cv2.remap(moved["img"], after, None, cv2.INTER_LINEAR)
+        assert_allclose(sources[within], before[within], atol=0.1)
+
+
+def test_warps_are_larger_than_a_networks_error():
+    moves = [MoveFeatures(1)(cropped(seed=seed))["pseudo_labels"] for seed in range(20)]
+    assert np.ptp(moves, axis=0).max(axis=1)[[19, 24, 48, 54]].min() > 2
+
+
+def test_red_and_blue_can_be_swapped():
+    image = np.full((8, 8, 3), (1, 2, 3), np.uint8)
+    assert DegradeFace(colour=0, swap=1)({"img": image})["img"][0, 0].tolist() == [3, 2, 1]
+
+
+def test_extremes_are_the_rare_faces():
+    rng = np.random.default_rng(0)
+    shapes = np.array([posed(*rng.normal(0, 4, 3))[:, :2] for _ in range(200)])
+    shapes[7, [14, 87, 317, 178, 402], 1] += 20
+    shapes[9] = posed(60)[:, :2]
+    rare = are_extreme(shapes, MESH, 0.01)
+    assert rare[[7, 9]].all() and rare.sum() <= 16
+    with pytest.raises(ValueError, match="left_brow"):
+        are_extreme(shapes[:, :5], get_markup("mtfl5"), 0.01)
