@@ -35,11 +35,13 @@ def face(root, name="a.png", points=((1.5, 2), (3, 4.25), (9, 7)), **fields):
 
 def drawn_faces(place):
     point = st.tuples(place, place)
+    points = st.tuples(point, point | st.just((np.nan, np.nan)), point)
     return st.lists(
         st.fixed_dictionaries(
             dict(
                 name=st.sampled_from(NAMES),
-                points=st.tuples(point, point | st.just((np.nan, np.nan)), point),
+                # A face within 2 px of the corner is refused, as fractions of the image.
+                points=points.filter(lambda three: np.nanmax(np.abs(three)) > 2),
                 covered=st.tuples(*[st.booleans()] * 3),
                 box=st.none() | st.tuples(*[place] * 4),
                 subset=st.sampled_from(["", "=hard", "'é"]),
