@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 SHIPPED := configs/dvln/shipped
-# Where `make fast`, `make accurate`, `make open` and `make detector` leave their files.
+# Where `make fast`, `make accurate`, `make open` and the rest leave their files.
 OUT ?= work_dirs/shipped
 # How many photos are labelled at once.
 JOBS ?= 2
@@ -9,7 +9,7 @@ JOBS ?= 2
 LABELS := work_dirs/accurate_da/labels/merl_profiles.npz
 MORE_LABELS := work_dirs/accurate_taught/labels/closed_eyes.npz
 
-.PHONY: install test test-slow test-all test-gpu lint demo fast accurate teacher open detector
+.PHONY: install test test-slow test-all test-gpu lint demo fast accurate teacher open blendshapes detector
 
 install: .venv/installed
 
@@ -68,6 +68,10 @@ open: install data/fairface/train.jsonl
 	$(BIN)/python tools/train.py $(SHIPPED)/open.py --resume
 	$(BIN)/python tools/deploy.py $(SHIPPED)/open.py --int8 \
 		--out $(OUT)/open.onnx --weights-out $(OUT)/open.safetensors
+
+blendshapes: install data/fairface/train.jsonl
+	$(BIN)/pip install ai-edge-litert==2.4.1
+	$(BIN)/python tools/fit_blendshapes.py data/fairface/train.jsonl -o $(OUT)/blendshapes.npz
 
 # Run again after an interruption, and each step goes on from its last checkpoint.
 fast accurate: install $(LABELS) $(MORE_LABELS)

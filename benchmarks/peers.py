@@ -117,9 +117,11 @@ class FaceMesh:
 
 
 class FaceLandmarker(FaceMesh):
-    """MediaPipe's Face Landmarker, with its default thresholds and no blendshapes."""
+    """MediaPipe's Face Landmarker, with its default thresholds."""
 
-    def __init__(self, model: str | Path, video: bool, faces: int = 1) -> None:
+    def __init__(
+        self, model: str | Path, video: bool, faces: int = 1, blendshapes: bool = False
+    ) -> None:
         import mediapipe
         from mediapipe.tasks.python import BaseOptions, vision
 
@@ -127,12 +129,25 @@ class FaceLandmarker(FaceMesh):
             raise FileNotFoundError(f"{model}: no such file; download it from MediaPipe")
         mode = vision.RunningMode.VIDEO if video else vision.RunningMode.IMAGE
         options = vision.FaceLandmarkerOptions(BaseOptions(str(model)), mode, num_faces=faces)
+        options.output_face_blendshapes = blendshapes
         task, clock = vision.FaceLandmarker.create_from_options(options), count(0, 33)
         self._image = partial(mediapipe.Image, mediapipe.ImageFormat.SRGB)
         self._find = (lambda i: task.detect_for_video(i, next(clock))) if video else task.detect
 
     def photo(self, image: np.ndarray) -> list[Any]:
-        return self._find(self._image(cv2.cvtColor(image, cv2.COLOR_BGR2RGB))).face_landmarks
+        return self._result(image).face_landmarks
+
+    def expression(self, image: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
+        """The first face's (478, 3) pixels and depths, and its 52 blend shapes."""
+        if not (result := self._result(image)).face_landmarks:
+            return None
+        height, width = image.shape[:2]
+        mesh = np.array([(p.x, p.y, p.z) for p in result.face_landmarks[0]])
+        weights = np.array([shape.score for shape in result.face_blendshapes[0]])
+        return mesh * (width, height, width) - (0.5, 0.5, 0), weights
+
+    def _result(self, image: np.ndarray) -> Any:
+        return self._find(self._image(cv2.cvtColor(image, cv2.COLOR_BGR2RGB)))
 
     def _list(self, face: Any) -> Any:
         return face

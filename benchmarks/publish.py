@@ -14,6 +14,7 @@ from benchmarks.peers import LANDMARKER
 from mmdvln.files.writing import write_whole
 from mmdvln.runtime import fitted
 from mmdvln.runtime.detection.network import SHIPPED_DETECTOR
+from mmdvln.runtime.head import blendshapes
 from mmdvln.runtime.model import SHIPPED, WEIGHTS
 
 ROOT = Path(__file__).parents[1]
@@ -29,7 +30,8 @@ _PRINTED = re.compile(r"^<!-- (\w+) -->\n((?:.+\n)*)", re.MULTILINE)
 
 def digest() -> str:
     """What the shipped files are known by."""
-    files = [*(WEIGHTS / f"{name}.onnx" for name in SHIPPED), SHIPPED_DETECTOR, fitted.PATH]
+    files = [*(WEIGHTS / f"{name}.onnx" for name in SHIPPED), SHIPPED_DETECTOR]
+    files += [blendshapes.PATH, fitted.PATH]
     return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()[:8]
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import io
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -33,9 +33,7 @@ def pairs_of(labels: Path, model: str) -> Iterator[tuple[Head, Head]]:
             raise ValueError(f"{face.source} has no depth")
         place = Placement.around(tight_box(face.points), locator.query.box_fit)
         (fit,) = locator.settle([read_image(face.image)], [place])
-        meshes = np.array(
-            [np.c_[face.points, face.depth], np.c_[fit.points[:478], fit.depth[:478]]]
-        )  # type: ignore[index]
+        meshes = np.array([np.c_[face.points, face.depth], np.c_[fit.points, fit.depth][:478]])
         meshes = (meshes - (place.x, place.y, 0)) * _SHOWN / place.side
         meshes += (CAMERA.width / 2, CAMERA.height / 2, 0)
         yield place_head(meshes[0], CAMERA), place_head(meshes[1], CAMERA)
@@ -72,12 +70,14 @@ def main() -> None:
     add("labels", type=Path, nargs="+", help="as `mmdvln label` writes them")
     add("--weights", type=Path, default=Path("data/face_landmarker.task"), help="the teacher")
     add("--model", default="open", help="whose errors to allow for; default: open")
+    add("--faces", type=int, default=4000, help="how many of each file's to use; default: 4000")
     add("--examples", type=int, default=200_000, help="default: 200000")
-    add("-o", "--out", type=Path, default=blendshapes.PATH, help="default: the shipped file")
+    add("-o", "--out", type=Path, required=True, help="the .npz file to write")
     args = parser.parse_args()
     try:
         weigh = open_teacher(args.weights)
-        pairs = [pair for labels in args.labels for pair in pairs_of(labels, args.model)]
+        each = (islice(pairs_of(labels, args.model), args.faces) for labels in args.labels)
+        pairs = list(chain.from_iterable(each))
         drawn = islice(examples(pairs, weigh, np.random.default_rng(0)), args.examples)
         layers = train(*(np.array(column, np.float32) for column in zip(*drawn, strict=True)))
         content = io.BytesIO()

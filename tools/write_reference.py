@@ -35,7 +35,8 @@ API = {
     "mmdvln.Tracker": ("__call__", "reset"),
     "mmdvln.Face": (
         *("markup", "definition", "box", "pose", "rotation", "facing", "quality", "eye_opening"),
-        *("eyes_closed", "mouth_opening", "part", "aligned", "crop", "to_dict"),
+        *("eyes_closed", "mouth_opening", "clarity", "blendshapes", "transform", "gaze"),
+        *("part", "aligned", "crop", "to_dict"),
     ),
     "mmdvln.runtime.pose.Pose": ("from_rotation",),
     "mmdvln.runtime.drawing.draw_faces": (),

@@ -8,7 +8,7 @@ const element = (id) => document.getElementById(id);
 const say = (text) => (element("status").textContent = text);
 const picture = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
 const overlay = element("canvas").getContext("2d");
-let session, markup, stream, shown;
+let session, markup, shapeNames, stream, shown;
 let queue = Promise.resolve();
 
 /** Find the faces of a photo or a frame, and show them. Runs take turns, as the session needs. */
@@ -27,6 +27,7 @@ function show(source, width, height, previous = NOBODY) {
     }
     shown = await session.run({ image: new ort.Tensor(rgb, [height, width, 3]), previous });
     draw();
+    element("measures").textContent = measures(shown);
     document.dispatchEvent(new CustomEvent("faces", { detail: shown }));
     return shown;
   };
@@ -54,6 +55,23 @@ function draw() {
     stroke(markup.lines, "#00e0ff", 1);
     stroke(Array.from({ length: count }, (_, point) => [point, point]), "#ffe000", 2);
   }
+}
+
+/** The largest face's distance, gaze and strongest expressions, if the model has the mesh. */
+function measures({ points, transform, gaze, blendshapes }) {
+  if (!points.dims[0] || !transform) return "";
+  const distance = Math.hypot(...[3, 7, 11].map((entry) => transform.data[entry]));
+  const [yaw, pitch] = Array.from(gaze.data.slice(0, 2), Math.round);
+  const strongest = shapeNames
+    .map((name, index) => [blendshapes.data[index], name])
+    .sort(([first], [second]) => second - first)
+    .slice(0, 4)
+    .map(([weight, name]) => `${name} ${weight.toFixed(2)}`);
+  return [
+    `Distance: about ${Math.round(distance)} cm`,
+    `Gaze: yaw ${yaw}°, pitch ${pitch}°`,
+    `Expression: ${strongest.join(", ")}`,
+  ].join("\n");
 }
 
 const counted = ({ points }) => `${points.dims[0]} face${points.dims[0] === 1 ? "" : "s"}`;
@@ -111,7 +129,7 @@ document.ondrop = (event) => {
 
 try {
   const about = await (await fetch("faces.json")).json();
-  markup = about.markup;
+  ({ markup, blendshapes: shapeNames } = about);
   element("terms").textContent = `${about.name}, ${markup.name}. Terms: ${about.licence}`;
   session = await ort.InferenceSession.create("faces.onnx");
   element("controls").disabled = false;

@@ -15,6 +15,8 @@ from typing import Any
 
 from mmdvln import Landmarker
 from mmdvln.extras import require
+from mmdvln.labels.face import FROM_MESH
+from mmdvln.markups.canonical import BLENDSHAPES
 
 HERE = Path(__file__).parent
 RUNTIME = HERE / "node_modules" / "onnxruntime-web" / "dist"
@@ -36,7 +38,8 @@ def site(model: str, markup: str | None) -> dict[str, bytes]:
 
     find = Landmarker(model, channels="rgb")
     markup = markup or ("mesh478" if "mesh478" in find.markups else None)
-    about = {"name": find.info.name, "licence": find.info.licence}
+    also = FROM_MESH if find.locator(markup).mesh_rows is not None else ()
+    about = {"name": find.info.name, "licence": find.info.licence, "blendshapes": BLENDSHAPES}
     about_json = json.dumps({**about, "markup": find.info.markup(markup).to_dict()})
     if not all((RUNTIME / name).is_file() for name in RUNTIME_FILES):
         if not (npm := shutil.which("npm")):
@@ -48,7 +51,7 @@ def site(model: str, markup: str | None) -> dict[str, bytes]:
     files = {path.name: path.read_bytes() for path in paths}
     return files | {
         "faces.json": about_json.encode(),
-        "faces.onnx": bundle(find, markup, video=True),
+        "faces.onnx": bundle(find, markup, video=True, also=also),
     }
 
 

@@ -74,10 +74,16 @@ def test_a_photo_gets_pythons_points_and_a_bad_file_a_message(address, tmp_path)
             browser.find_element(By.ID, "photo").send_keys(str(tmp_path / f"{name}.png"))
             status(f"{name}.png.* {said}")
         found = np.reshape(browser.execute_script("return seen.at(-1)"), (1, 478, 2))
+        measures = browser.find_element(By.ID, "measures").text
         loaded = browser.execute_script("return performance.getEntriesByType('resource')")
         assert loaded and all(entry["name"].startswith(address) for entry in loaded)
         assert not browser.get_log("browser")
     np.testing.assert_allclose(found, points_in(tmp_path / "photo.png"), atol=0.5)
+    (face,) = Landmarker("open")(tmp_path / "photo.png", markup="mesh478")
+    shown = [float(number) for number in re.findall(r"-?[\d.]+", measures)[:3]]
+    assert shown == pytest.approx([np.linalg.norm(face.transform[:3, 3]), *face.gaze], abs=1.5)
+    name, weight = re.search(r"Expression: (\w+) ([\d.]+)", measures).groups()
+    assert float(weight) == pytest.approx(face.blendshapes[name], abs=0.05)
 
 
 def test_the_cameras_face_is_followed(address, tmp_path):

@@ -68,7 +68,7 @@ class CoverFace(WithScenery):
             outline *= [rng.uniform(0.85, 1.15) for _ in outline]
             mask = _fill(np.zeros_like(covered), [centre + outline], 255)
             image = _blend(image, self._cut_piece(image, rng, rng.uniform(-180, 180)), mask, 1)
-            covered |= cv2.erode(mask, np.ones((3, 3), np.uint8))
+            covered = np.maximum(covered, cv2.erode(mask, np.ones((3, 3), np.uint8)))
         return results | {"img": image, "covered": covered}
 
     def _wear_glasses(

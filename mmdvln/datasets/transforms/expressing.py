@@ -41,8 +41,8 @@ class MoveFeatures(BaseTransform):
         across, down = (
             (np.arange(n // _CELL) + 0.5) * n / (n // _CELL) - 0.5 for n in (width, height)
         )
-        flow = _flow(across + 1j * down[:, None], parts, rng).astype(np.complex64)
-        flow = cv2.resize(flow[..., None].view(np.float32), (width, height))
+        coarse = _flow(across + 1j * down[:, None], parts, rng).astype(np.complex64)
+        flow = cv2.resize(coarse[..., None].view(np.float32), (width, height))
         pixels = np.indices((height, width), np.float32)[::-1].transpose(1, 2, 0)
         results["img"] = _sample(image, pixels - flow)
         for key in ("transformed_keypoints", "pseudo_labels"):

@@ -67,8 +67,8 @@ class TurnHead(BaseTransform):
         # A box that was fitted to the points keeps its place among them.
         change = (tight_box(moved) - tight_box(points)).reshape(2, 2).mean(axis=0)
         results["bbox"] = results["bbox"] + np.tile(change, 2)
-        results.pop("pseudo_labels", None)
-        results.pop("pseudo_table", None)
+        for key in ("pseudo_labels", "pseudo_table", "turned_away"):
+            results.pop(key, None)
         results["keypoints"], results["depth"] = moved[None], middle + x * sin + z * cos
         return results
 

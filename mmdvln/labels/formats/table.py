@@ -79,7 +79,7 @@ def _cells(face: LabelledFace, out: Output) -> dict[str, Any]:
         cells |= {f"{k}_eye_opening": v for k, v in (details.get("eye_opening") or {}).items()}
         cells["eyes_closed"] = None if closed is None else int(closed)
         for name in out.also:
-            value = details.get(name)
+            value: Any = details.get(name)
             values = value.values() if isinstance(value, dict) else np.ravel(value).tolist()
             cells |= zip(_REQUESTED[name], values, strict=False)
     if face.depth is not None:

@@ -16,7 +16,7 @@ from mmdvln.models.heads.readouts import READOUTS, Reading, copying_weights
 
 _MIRROR_OFFSET_SCALE = 0.02
 _SIDES = ("left", "right")
-_SHAPES = {
+_SHAPES: dict[str, Sequence[Sequence[str]]] = {
     "eyes": [(f"{side}_eye", f"{side}_iris", f"{side}_pupil") for side in _SIDES],
     "expression": [("outer_lips", "inner_lips"), *((f"{s}_brow", f"{s}_eye") for s in _SIDES)],
 }

@@ -25,8 +25,8 @@ Weigh = Callable[[np.ndarray], np.ndarray]
 CAMERA = Camera(640, 480)
 # Beside the brows, eyes, irises, lips and outline, the teacher reads these points of the middle.
 _MIDDLE = (1, 4, 5, 6, 8, 168, 195, 197)
-_READ = ("outline", "outer_lips", "inner_lips")
-_READ += tuple(f"{s}_{p}" for s in ("left", "right") for p in ("brow", "eye", "iris", "pupil"))  # type: ignore[assignment]
+_READ = ["outline", "outer_lips", "inner_lips"]
+_READ += [f"{s}_{p}" for s in ("left", "right") for p in ("brow", "eye", "iris", "pupil")]
 _MOVING = 0.02  # A shape whose weights spread less than this tells too little of its motion.
 _PLAIN = 0.3  # The share of examples to which no expression is added.
 
