@@ -97,8 +97,13 @@ class Locator:
         places: Sequence[Placement],
         passes: int = 1,
         loose: bool = False,
+        hopeless: Sequence[float] = (),
     ) -> list[Estimate]:
-        """Crop again around each answer, at least ``passes`` times, until the crop stays put."""
+        """Crop again around each answer, at least ``passes`` times, until the crop stays put.
+
+        Args:
+            hopeless: For each place, the trust under which an answer is the last.
+        """
         current, settled = list(places), _SNUG if loose else SETTLED
         history: list[list[tuple[Placement, Estimate]]] = [[] for _ in current]
         pending = list(range(len(current)))
@@ -108,8 +113,10 @@ class Locator:
             for index, answer in zip(pending, answers, strict=True):
                 history[index].append((current[index], answer))
                 place = self.query.placement(answer.points)
-                if places[index].near(place, REACH) and (
-                    done < passes or not place.near(current[index], *settled)
+                if (
+                    places[index].near(place, REACH)
+                    and (done < passes or not place.near(current[index], *settled))
+                    and not (hopeless and self.query.trust(answer) < hopeless[index])
                 ):
                     current[index] = place
                     moving.append(index)

@@ -30,6 +30,7 @@ _DOUBT = 0.5  # Below this confidence a face is checked in every frame.
 _FAIR = 0.35  # Below this quality a fit says nothing of who it is, nor of their eyes.
 _HOPELESS = 0.2  # Below this quality a face is dropped where there is no detector to ask.
 _SURE = 0.75  # With this quality a fit is beyond doubt.
+_STRICTER = 0.25  # How far toward 1 the threshold moves, for a face that joins an unbroken video.
 _LONG_GAP = 1.0  # Seconds after which a frame may show anything, as in a slide show.
 # In faces' sides: how far a lost face may be when it returns, how much more a frame, and at most.
 _REACH, _DRIFT, _FURTHEST = 0.75, 0.05, 1.5
@@ -146,7 +147,7 @@ class Tracker:
         self._lost: list[_Track] = []
         self._frame = self._next_id = self._next_detection = 0
         self._shape: tuple[int, ...] = ()
-        self._time = -math.inf
+        self._time, self._unbroken = -math.inf, False
 
     def __call__(
         self, frame: Any, boxes: ArrayLike | None = None, *, time: float | None = None
@@ -167,7 +168,8 @@ class Tracker:
         resized = bool(self._shape) and image.shape != self._shape
         if resized:
             self._rescale(image.shape[1] / self._shape[1], image.shape[0] / self._shape[0])
-        if resized or time - self._time >= _LONG_GAP:
+        self._unbroken = not resized and time - self._time < _LONG_GAP
+        if not self._unbroken:
             self._next_detection = self._frame
         self._time, self._shape = time, image.shape
 
@@ -299,7 +301,7 @@ class Tracker:
             if old := self._returning(track):
                 self._lost.remove(old)
                 track.id, track.blinks, track.own_look = old.id, old.blinks, old.own_look
-            elif score is not None and self._too_covered_to_tell(track):
+            elif score is not None and (self._doubted(score) or self._too_covered_to_tell(track)):
                 continue
             else:
                 self._next_id += 1
@@ -317,6 +319,11 @@ class Tracker:
             if near and alike >= (_HALF_HIDDEN if old.hidden and covered else 0):
                 likeness[old] = alike
         return max(likeness, key=likeness.__getitem__, default=None)
+
+    def _doubted(self, score: float) -> bool:
+        """Each search is another chance for a false face, so a later one must score more."""
+        threshold = self._finder.detector.threshold
+        return self._ours and self._unbroken and score < threshold + _STRICTER * (1 - threshold)
 
     def _too_covered_to_tell(self, new: _Track) -> bool:
         """Whether a face may be a hidden one, of which more will show in a few frames."""

@@ -21,13 +21,15 @@ TOOLS, SHIPPED = CONFIGS.parents[1] / "tools", CONFIGS / "shipped"
 
 
 def test_it_starts_from_nothing_and_reads_only_open_images_and_fairface():
-    first, second = (Config.fromfile(SHIPPED / f"detector{end}.py") for end in ("_first", ""))
-    assert "load_from" not in first
-    assert second.load_from == f"work_dirs/detector_first/iter_{first.train_cfg.max_iters}.pth"
+    names = "detector_first", "detector_second", "detector"
+    stages = [Config.fromfile(SHIPPED / f"{name}.py") for name in names]
+    assert "load_from" not in stages[0]
+    for name, before, after in zip(names, stages, stages[1:], strict=False):
+        assert after.load_from == f"work_dirs/{name}/iter_{before.train_cfg.max_iters}.pth"
     makefile = (TOOLS.parent / "Makefile").read_text()
-    text = json.dumps([first.to_dict(), second.to_dict()])
+    text = json.dumps([stage.to_dict() for stage in stages])
     text += makefile[makefile.index("LABEL_PHOTOS =") :]
-    folders = {"data/open_images", "data/fairface", "work_dirs/detector_first"}
+    folders = {"data/open_images", "data/fairface", *(f"work_dirs/{name}" for name in names[:2])}
     assert set(re.findall(r"(?:data|work_dirs)/\w+", text)) == folders
     assert not re.search(r"://|init_cfg|pretrained", text)
     assert re.findall(r"Landmarker\((.*?)\)", (TOOLS / "label_photos.py").read_text()) == ['"open"']

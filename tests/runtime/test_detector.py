@@ -6,6 +6,8 @@ from numpy.testing import assert_allclose
 from mmdvln import Landmarker
 from mmdvln.geometry import Placement
 from mmdvln.runtime.detection.detector import Detector
+from mmdvln.runtime.model import Model
+from mmdvln.runtime.query import Query
 from tests.runtime import dots
 
 
@@ -23,10 +25,10 @@ def check(found, faces):
 
 
 def test_min_face_finds_small_faces_once_wherever_tiles_meet(discs):
-    small = [(x, 150 + x // 20, 26) for x in range(40, 2000, 70)]
+    small = [(x, 150 + x // 20, 16) for x in range(40, 2000, 70)]
     image = photo((1000, 950, 1000), (200, 600, 200), *small)
     check(Detector()(image), [(1000, 950, 1000), (200, 600, 200)])
-    found = Detector(min_face=26)(image)
+    found = Detector(min_face=16)(image)
     check(found[:2], [(1000, 950, 1000), (200, 600, 200)])
     check(sorted(found[2:], key=lambda face: face.placement.x), small)
 
@@ -37,7 +39,7 @@ def test_a_small_face_beside_a_large_one_is_found(discs):
 
 
 @pytest.mark.parametrize(
-    ("size", "widths"), [((640, 480), [256, 64]), ((4000, 3000), [640, 160, 40]), ((30, 30), [60])]
+    ("size", "widths"), [((640, 480), [256, 64]), ((4000, 3000), [896, 224, 56]), ((30, 30), [60])]
 )
 def test_an_image_is_scanned_once_whatever_is_found(size, widths, monkeypatch):
     seen = []
@@ -45,7 +47,7 @@ def test_an_image_is_scanned_once_whatever_is_found(size, widths, monkeypatch):
     assert Detector()(photo(width=size[0], height=size[1])) == [] and seen == widths
 
 
-@pytest.mark.parametrize(("detected", "scores"), [(0.5, [0.675]), (0.35, [])])
+@pytest.mark.parametrize(("detected", "scores"), [(0.35, [0.745]), (0.25, [])])
 def test_a_good_fit_makes_up_for_a_weak_detection(dot_model, detected, scores, monkeypatch):
     def weak(view):
         return [one._replace(score=detected) for one in dots.find_discs(view)]
@@ -55,11 +57,26 @@ def test_a_good_fit_makes_up_for_a_weak_detection(dot_model, detected, scores, m
     assert [face.detector_score for face in found] == pytest.approx(scores, abs=0.02)
 
 
+@pytest.mark.parametrize(("detected", "passes"), [(0.5, 1), (0.9, 2)])
+def test_only_a_weak_candidate_is_given_up_after_a_hopeless_fit(
+    dot_model, detected, passes, monkeypatch
+):
+    def found(view):
+        return [one._replace(score=detected) for one in dots.find_discs(view)]
+
+    dots.as_detector(monkeypatch, found)
+    runs, run = [], Model.run
+    monkeypatch.setattr(Model, "run", lambda *args: runs.append(1) or run(*args))
+    monkeypatch.setattr(Query, "trust", lambda *_: 0.0)
+    Landmarker(dot_model)(dots.scene((150, 110, 100, 25)))
+    assert len(runs) == passes
+
+
 def test_the_network_never_sees_more_than_a_tile(monkeypatch):
     shapes = []
     dots.as_detector(monkeypatch, lambda view: shapes.append(view.shape[:2]) or [])
     assert Detector(min_face=12)(photo(width=1500, height=700)) == []
-    assert 500 < np.max(shapes) <= 802
+    assert 500 < np.max(shapes) <= 898
 
 
 def test_options(discs):

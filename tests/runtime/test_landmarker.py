@@ -61,7 +61,7 @@ def test_detected_faces_at_any_roll(find, roll):
     (face,) = find(dots.scene((*FACE, roll)))
     assert_allclose(face.points, dots.truth(*FACE, roll), atol=0.2)
     assert face.scores.min() > 0.98, "the last crop was upright"
-    assert 0.95 < face.detector_score < 0.97
+    assert 0.97 < face.detector_score < 0.99
 
 
 def test_refine_recovers_from_a_box_that_cuts_the_face(find):

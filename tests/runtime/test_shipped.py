@@ -150,7 +150,8 @@ def test_a_hand_over_the_mouth_leaves_the_id_alone(shipped, real_data):
 def test_another_detectors_box_needs_no_option(shipped, portrait, markup):
     loose = fit_box((165, 150, 365, 340), (0, -0.05, 1.4))
     (face,) = shipped(portrait, [loose], markup)
-    np.testing.assert_allclose(face.points, shipped(portrait, markup=markup)[0].points, atol=4)
+    apart = face.points - shipped(portrait, markup=markup)[0].points
+    assert np.linalg.norm(apart, axis=1).mean() < 3
     tight = [tight_box(face.points)]
     once = shipped(portrait, tight, markup, refine=False)[0].points
     np.testing.assert_array_equal(shipped(portrait, tight, markup)[0].points, once)

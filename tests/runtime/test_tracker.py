@@ -4,6 +4,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from mmdvln import Landmarker, Tracker
 from mmdvln.runtime.detection.detector import Detector
+from mmdvln.runtime.detection.finding import Finder
 from mmdvln.runtime.smoothing import blend
 from tests.runtime import dots
 
@@ -135,3 +136,13 @@ def test_a_detector_of_ones_own_runs_on_the_same_schedule(dot_model):
     track = Tracker(find, detect_every=5)
     assert [ids(track(dots.scene((70, 70, 80)))) for _ in range(11)] == [[0]] * 11
     assert len(calls) == 3
+
+
+@pytest.mark.parametrize(("first", "found"), [(True, 1), (False, 0)])
+def test_a_doubtful_face_is_taken_only_in_the_first_frame(
+    dot_model, discs, first, found, monkeypatch
+):
+    monkeypatch.setattr(Finder, "score", lambda *_: 0.65)
+    track, frame = Tracker(dot_model), dots.scene((150, 110, 100))
+    track(frame if first else dots.scene())
+    assert len(track(frame)) == found

@@ -1,11 +1,15 @@
-# The face detector's second stage, with the false faces and the new ones that the first found.
-_base_ = "detector_first.py"
+# The face detector's last stage, which is stricter about what a face is.
+_base_ = "detector_second.py"
 
-load_from = "work_dirs/detector_first/iter_8000.pth"
-labels = [*_base_.scenes.photos.labels, "work_dirs/detector_first/mined.csv"]
-# A portrait that the teachers doubt is nearly always a full profile, of which there are few.
-scenes = dict(photos=dict(labels=labels), portraits=dict(evidence={"": (0, 0.2)}))
-train_dataloader = dict(num_workers=1, dataset=scenes)
-val_dataloader = test_dataloader = dict(dataset=scenes)
-train_cfg = dict(max_iters=48000, val_interval=4000)
-randomness = dict(seed=1)
+load_from = "work_dirs/detector_second/iter_28000.pth"
+# Most of the weak candidates among people are hands, ears and clothes, and tiny faces are blobs.
+people = dict.fromkeys(_base_.people, (0.3, 0.47))
+strict = dict(photos=dict(evidence=people), faces=(12, 104))
+model = dict(faces=(13, 96))
+pipeline = [_base_.degrade]
+train_dataloader = dict(dataset=dict(strict, pipeline=pipeline))
+val_dataloader = test_dataloader = dict(dataset=strict)
+optim_wrapper = dict(optimizer=dict(lr=1.7e-3))
+param_scheduler = [_base_.param_scheduler[0], dict(_base_.param_scheduler[1], end=20000)]
+train_cfg = dict(max_iters=20000)
+randomness = dict(seed=2)

@@ -25,9 +25,9 @@ RELIABLE_SIDE = 20
 ROUGHNESS = 0.8
 """A candidate's side is an estimate, and may be this share of the face's."""
 
-# By default, an image's longer side is scanned at that side less the first of these, within the
-# next two, and enlarged by the last at most. A small image may be a live frame, so it shrinks more.
-SHRINK, SHORTEST_SCAN, LONGEST_SCAN, MOST_ZOOM = 384, 256, 640, 2.0
+# By default, an image's longer side is scanned at twice its excess over the first of these, within
+# the next two, and enlarged by the last at most. A small image may be a live frame, so it shrinks.
+SHRINK, SHORTEST_SCAN, LONGEST_SCAN, MOST_ZOOM = 512, 256, 896, 2.0
 CLOSE_SIZE, CLOSE_PADDING = 64, 1.7
 """The crop in which a known face is scored."""
 
@@ -110,7 +110,8 @@ class Detector:
     def _scale(self, longer: int) -> float:
         if self.min_face is not None:
             return RELIABLE_SIDE / self.min_face
-        return min(min(max(longer - SHRINK, SHORTEST_SCAN), LONGEST_SCAN) / longer, MOST_ZOOM)
+        scanned = min(max(2 * (longer - SHRINK), SHORTEST_SCAN), LONGEST_SCAN)
+        return min(scanned / longer, MOST_ZOOM)
 
 
 def same_face(first: Placement, second: Placement) -> bool:

@@ -16,10 +16,19 @@ from mmdvln.runtime.locator import Locator
 from mmdvln.runtime.model import WEIGHTS
 from mmdvln.runtime.query import Estimate
 
-FIT_WEIGHT = 0.35
+FIT_WEIGHT = 0.45
 """The landmark network's share of a face's score. The rest is the detector's."""
 
-KEEP = 0.65
+POWER = 2 / 3
+"""That mean is raised to this power, which puts the best balance at the default threshold."""
+
+CANDIDATE = 0.5
+"""The share of the threshold that the detector must give a place for it to be fitted."""
+
+HOPELESS = 0.01
+"""A candidate under the threshold gets no further pass once a fit is trusted less than this."""
+
+KEEP = 0.8
 """The share of the threshold that a face must keep while it is followed."""
 
 _ALL = 1 << 30
@@ -64,7 +73,7 @@ class Finder:
                 "detector finds only those. Pass boxes, or a detector of your own."
             )
         threshold = self.detector.threshold
-        candidates = self.detector(image, least_detection(threshold))
+        candidates = self.detector(image, CANDIDATE * threshold)
         found = self.fit(image, candidates, known, doubt=True)
         rejected = not (found or known) and any(score >= threshold for score, _ in candidates)
         if rejected and self.locator.model.path.parent != WEIGHTS:
@@ -96,7 +105,8 @@ class Finder:
             batch, waiting = waiting[:room], waiting[room:]
             images, starts = [image] * len(batch), [start for _, start in batch]
             if doubt and not self.detector.is_yunet:
-                estimates = locator.settle(images, starts)
+                weak = ((score or 0) < self.detector.threshold for score, _ in batch)
+                estimates = locator.settle(images, starts, hopeless=[HOPELESS * w for w in weak])
             else:
                 estimates = locator.search(images, starts, loose=not doubt)
             for (score, _), estimate in zip(batch, estimates, strict=True):
@@ -111,9 +121,5 @@ class Finder:
 
     def score(self, estimate: Estimate, detection: float) -> float:
         """A face's one score, from its fit and the detector's score."""
-        return (1 - FIT_WEIGHT) * detection + FIT_WEIGHT * self.locator.query.trust(estimate)
-
-
-def least_detection(threshold: float) -> float:
-    """The lowest score of a candidate that is fitted: one that a perfect fit would make a face."""
-    return max((threshold - FIT_WEIGHT) / (1 - FIT_WEIGHT), threshold / 2)
+        trust = self.locator.query.trust(estimate)
+        return float(((1 - FIT_WEIGHT) * detection + FIT_WEIGHT * trust) ** POWER)

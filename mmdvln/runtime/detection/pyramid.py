@@ -19,7 +19,7 @@ WHOLE_FACE = 72
 
 LEVEL_STEP = 4
 
-_TILE, _OVERLAP = 800, 160  # A face too large for the overlap is found on the next level.
+_TILE, _OVERLAP = 896, 160  # A face too large for the overlap is found on the next level.
 
 
 class Detection(NamedTuple):

@@ -10,7 +10,7 @@ import numpy as np
 import onnx
 
 from mmdvln.markups.canonical import BLENDSHAPES
-from mmdvln.runtime.detection.finding import FIT_WEIGHT, KEEP, least_detection
+from mmdvln.runtime.detection.finding import CANDIDATE, FIT_WEIGHT, HOPELESS, KEEP, POWER
 from mmdvln.runtime.detection.network import SHIPPED_DETECTOR
 from mmdvln.runtime.landmarker import Landmarker
 from mmdvln.workflows.bundle import heads
@@ -60,7 +60,7 @@ def bundle(
 
     def faces(image: Value, previous: Value | None = None) -> dict[str, Any]:
         def search() -> list[Value]:
-            return [scanner.search(image, least_detection(options.threshold), options.min_face)]
+            return [scanner.search(image, CANDIDATE * options.threshold, options.min_face)]
 
         threshold: Any = options.threshold
         if previous is None:
@@ -98,10 +98,11 @@ def _fit_each(
 
     def fit_one(index: Value, rows: Value) -> Sequence[Any]:
         candidate = candidates.take(index)
-        fit, crop = fitter.settle(image, Place.of(candidate))
+        hopeless = HOPELESS * (candidate.take(SCORE) < threshold).to(np.float64)
+        fit, crop = fitter.settle(image, Place.of(candidate), hopeless)
         place, scored = placement(query, fit.points), fitter.scored_quality(fit)
         trust = op("Min", scored, fit.quality)
-        score = (1 - FIT_WEIGHT) * candidate.take(SCORE) + FIT_WEIGHT * trust
+        score = op("Pow", (1 - FIT_WEIGHT) * candidate.take(SCORE) + FIT_WEIGHT * trust, POWER)
         own = (one.cut([0], [query.count], [0]).reshape(-1) for one in fit[:3])
         row = join(stack(*place, score, fit.quality if learned else scored), crop, *own)
         rows = appended(rows, row, (score >= threshold) & ~place.same_face(Place.of(rows)).any())

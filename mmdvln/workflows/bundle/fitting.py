@@ -48,7 +48,7 @@ class Fitter:
     locator: Locator
     to_bgr: Sequence[int]
 
-    def settle(self, image: Value, start: Place) -> tuple[Fit, Value]:
+    def settle(self, image: Value, start: Place, hopeless: Value) -> tuple[Fit, Value]:
         """``Locator.settle``, and the place of its last crop."""
         query = self.locator.query
 
@@ -58,6 +58,7 @@ class Fitter:
             fit = self._once(image, current := Place.of(row))
             place = placement(query, fit.points)
             go_on = start.near(place, settling.REACH) & ~place.near(current, *settling.SETTLED)
+            go_on &= op("Min", self.scored_quality(fit), fit.quality) >= hopeless
             history = join(rows, row.expand(0)), join(answers, fit.points.expand(0))
             return go_on, stack(*place), *history, *fit
 

@@ -110,5 +110,5 @@ def _scale(image: Value, min_face: float | None) -> Value:
     if min_face is not None:
         return constant(detector.RELIABLE_SIDE / min_face)
     longer = op("Max", *_sides(image), 1)
-    scanned = op("Max", longer - detector.SHRINK, detector.SHORTEST_SCAN)
+    scanned = op("Max", 2 * (longer - detector.SHRINK), detector.SHORTEST_SCAN)
     return op("Min", op("Min", scanned, detector.LONGEST_SCAN) / longer, detector.MOST_ZOOM)
