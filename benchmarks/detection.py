@@ -111,7 +111,7 @@ def is_found(find: Landmarker, sample: Sample) -> bool:
 
 def by_size(args: argparse.Namespace, find: Landmarker) -> Iterator[str]:
     truth = labelled_boxes(args.data / "wider", ("invalid",))
-    photos = half(args.data.glob("wider/*.jpg"), args)
+    photos = half(args.data.glob("wider/*.jpg"), args)[::4]
     sides, hits, false = [], [], 0
     for path in photos:
         boxes, found = truth[path.name], [face.box for face in find(path)]

@@ -1,11 +1,14 @@
 import cv2
 import numpy as np
 import pytest
+from matplotlib.cbook import get_sample_data
 from numpy.testing import assert_allclose
 
 from mmdvln import Landmarker
-from mmdvln.geometry import Placement
+from mmdvln.geometry import Placement, tight_box
+from mmdvln.media import read_image
 from mmdvln.runtime.detection.detector import Detector
+from mmdvln.runtime.detection.pyramid import Detection
 from mmdvln.runtime.model import Model
 from mmdvln.runtime.query import Query
 from tests.runtime import dots
@@ -57,7 +60,7 @@ def test_a_good_fit_makes_up_for_a_weak_detection(dot_model, detected, scores, m
     assert [face.detector_score for face in found] == pytest.approx(scores, abs=0.02)
 
 
-@pytest.mark.parametrize(("detected", "passes"), [(0.5, 1), (0.9, 2)])
+@pytest.mark.parametrize(("detected", "passes"), [(0.4, 1), (0.9, 3)])
 def test_only_a_weak_candidate_is_given_up_after_a_hopeless_fit(
     dot_model, detected, passes, monkeypatch
 ):
@@ -70,6 +73,17 @@ def test_only_a_weak_candidate_is_given_up_after_a_hopeless_fit(
     monkeypatch.setattr(Query, "trust", lambda *_: 0.0)
     Landmarker(dot_model)(dots.scene((150, 110, 100, 25)))
     assert len(runs) == passes
+
+
+def test_a_face_that_is_taken_for_upright_is_fitted_upside_down(monkeypatch):
+    portrait = read_image(get_sample_data("grace_hopper.jpg", asfileobj=False))
+    find = Landmarker("open")
+    (upright,) = find(portrait)
+    turned = (511, 599) - upright.points
+    mistaken = Detection(0.7, Placement.around(tight_box(turned)))
+    monkeypatch.setattr(Detector, "__call__", lambda *_: [mistaken])
+    (face,) = find(portrait[::-1, ::-1])
+    assert np.linalg.norm(face.points - turned, axis=1).mean() < 4
 
 
 def test_the_network_never_sees_more_than_a_tile(monkeypatch):

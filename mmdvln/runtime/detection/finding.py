@@ -28,6 +28,10 @@ CANDIDATE = 0.5
 HOPELESS = 0.01
 """A candidate under the threshold gets no further pass once a fit is trusted less than this."""
 
+RETRY, UPRIGHT = 0.8, 0.7
+"""The detector takes many upside-down faces for upright ones. So a candidate with the first share
+of the threshold is fitted upside down too, if only that fit is trusted as much as the second."""
+
 KEEP = 0.8
 """The share of the threshold that a face must keep while it is followed."""
 
@@ -103,12 +107,11 @@ class Finder:
         waiting = [one for one in guesses if not any(same_face(one[1], other) for other in known)]
         while waiting and (room := (self.detector.max_faces or _ALL) - len(taken)) > 0:
             batch, waiting = waiting[:room], waiting[room:]
-            images, starts = [image] * len(batch), [start for _, start in batch]
+            starts = [start for _, start in batch]
             if doubt and not self.detector.is_yunet:
-                weak = ((score or 0) < self.detector.threshold for score, _ in batch)
-                estimates = locator.settle(images, starts, hopeless=[HOPELESS * w for w in weak])
+                estimates = self._settle(image, [score or 0 for score, _ in batch], starts)
             else:
-                estimates = locator.search(images, starts, loose=not doubt)
+                estimates = locator.search([image] * len(starts), starts, loose=not doubt)
             for (score, _), estimate in zip(batch, estimates, strict=True):
                 if doubt and (score := self.score(estimate, score or 0)) < self.detector.threshold:
                     continue
@@ -118,6 +121,22 @@ class Finder:
                     found.append(Found(estimate, place, score))
                     taken.append(place)
         return sorted(found, key=lambda face: -face.place.side) if doubt else found
+
+    def _settle(
+        self, image: np.ndarray, scores: list[float], starts: list[Placement]
+    ) -> list[Estimate]:
+        """The fits of our own network's candidates."""
+        settle, trust = self.locator.settle, self.locator.query.trust
+        threshold = self.detector.threshold
+        hopeless = [HOPELESS * (score < threshold) for score in scores]
+        estimates = settle([image] * len(starts), starts, hopeless=hopeless)
+        for index, (score, start) in enumerate(zip(scores, starts, strict=True)):
+            if score >= RETRY * threshold and trust(estimates[index]) < UPRIGHT:
+                turned = start._replace(roll=start.roll + 180)
+                (other,) = settle([image], [turned], hopeless=[HOPELESS])
+                if trust(other) >= UPRIGHT:
+                    estimates[index] = other
+        return estimates
 
     def score(self, estimate: Estimate, detection: float) -> float:
         """A face's one score, from its fit and the detector's score."""

@@ -10,7 +10,7 @@ import numpy as np
 import onnx
 
 from mmdvln.markups.canonical import BLENDSHAPES
-from mmdvln.runtime.detection.finding import CANDIDATE, FIT_WEIGHT, HOPELESS, KEEP, POWER
+from mmdvln.runtime.detection.finding import CANDIDATE, FIT_WEIGHT, KEEP, POWER
 from mmdvln.runtime.detection.network import SHIPPED_DETECTOR
 from mmdvln.runtime.landmarker import Landmarker
 from mmdvln.workflows.bundle import heads
@@ -98,8 +98,7 @@ def _fit_each(
 
     def fit_one(index: Value, rows: Value) -> Sequence[Any]:
         candidate = candidates.take(index)
-        hopeless = HOPELESS * (candidate.take(SCORE) < threshold).to(np.float64)
-        fit, crop = fitter.settle(image, Place.of(candidate), hopeless)
+        fit, crop = fitter.candidate(image, Place.of(candidate), candidate.take(SCORE), threshold)
         place, scored = placement(query, fit.points), fitter.scored_quality(fit)
         trust = op("Min", scored, fit.quality)
         score = op("Pow", (1 - FIT_WEIGHT) * candidate.take(SCORE) + FIT_WEIGHT * trust, POWER)

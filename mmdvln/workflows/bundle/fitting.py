@@ -10,6 +10,7 @@ import numpy as np
 import onnx
 
 from mmdvln.runtime import locator as settling
+from mmdvln.runtime.detection.finding import HOPELESS, RETRY, UPRIGHT
 from mmdvln.runtime.locator import Locator
 from mmdvln.runtime.query import POWERS, TURNS
 from mmdvln.workflows.bundle import pixels
@@ -48,7 +49,27 @@ class Fitter:
     locator: Locator
     to_bgr: Sequence[int]
 
-    def settle(self, image: Value, start: Place, hopeless: Value) -> tuple[Fit, Value]:
+    def candidate(
+        self, image: Value, start: Place, score: Value, threshold: Any
+    ) -> tuple[Fit, Value]:
+        """``Finder._settle``, and the place of its last crop."""
+        fit, crop = self._settle(image, start, HOPELESS * (score < threshold).to(np.float64))
+
+        def upside_down() -> Sequence[Value]:
+            turned = start._replace(cos=-start.cos, sin=-start.sin)
+            other, its_crop = self._settle(image, turned, constant(HOPELESS))
+            better = self.trust(other) >= UPRIGHT
+            return choose(better, lambda: [*other, its_crop], lambda: [*fit, crop])
+
+        retry = (score >= RETRY * threshold) & (self.trust(fit) < UPRIGHT)
+        *chosen, last_crop = choose(retry, upside_down, lambda: [*fit, crop])
+        return Fit(*chosen), last_crop
+
+    def trust(self, fit: Fit) -> Value:
+        """``Query.trust``."""
+        return op("Min", self.scored_quality(fit), fit.quality)
+
+    def _settle(self, image: Value, start: Place, hopeless: Value) -> tuple[Fit, Value]:
         """``Locator.settle``, and the place of its last crop."""
         query = self.locator.query
 
@@ -58,7 +79,7 @@ class Fitter:
             fit = self._once(image, current := Place.of(row))
             place = placement(query, fit.points)
             go_on = start.near(place, settling.REACH) & ~place.near(current, *settling.SETTLED)
-            go_on &= op("Min", self.scored_quality(fit), fit.quality) >= hopeless
+            go_on &= self.trust(fit) >= hopeless
             history = join(rows, row.expand(0)), join(answers, fit.points.expand(0))
             return go_on, stack(*place), *history, *fit
 

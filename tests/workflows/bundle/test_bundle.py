@@ -57,7 +57,7 @@ def agree(found, faces):
 def test_it_gives_the_landmarkers_faces(model, markup, options, count):
     find = Landmarker(model, **options)
     run = opened(bundle(find, markup))
-    for image in (PAIR, PAIR[:, ::-1]):
+    for image in (PAIR, PAIR[:, ::-1], PAIR[::-1]):
         image = np.ascontiguousarray(image[..., :: -1 if find.channels == "rgb" else 1])
         faces = find(image, markup=markup)
         assert len(faces) == count
