@@ -19,7 +19,7 @@ from mmdvln.runtime.query import Estimate
 FIT_WEIGHT = 0.45
 """The landmark network's share of a face's score. The rest is the detector's."""
 
-POWER = 2 / 3
+POWER = 0.78
 """That mean is raised to this power, which puts the best balance at the default threshold."""
 
 CANDIDATE = 0.5

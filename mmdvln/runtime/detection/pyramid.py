@@ -17,7 +17,8 @@ SMALLEST_VIEW = 4
 WHOLE_FACE = 72
 """A view that is no wider than this holds no face that is too large for the network."""
 
-LEVEL_STEP = 4
+LEVEL_STEP = 2
+"""A hard face is found far more often at 60 px than at 30, so a step of 4 loses some."""
 
 _TILE, _OVERLAP = 896, 160  # A face too large for the overlap is found on the next level.
 
