@@ -55,7 +55,7 @@ def agree(found, faces):
         ("open", "mesh478", dict(channels="rgb"), 2),
         ("open", "mtfl5", dict(max_faces=1), 1),
         pytest.param("fast", "cfp30", {}, 2, marks=NEWER_RUNTIME),
-        ("fast", "scut86", dict(min_face=60, threshold=0.55), 2),
+        ("fast", "scut86", dict(min_face=60, threshold=0.5), 2),
         ("accurate", None, {}, 2),
     ],
 )
