@@ -116,13 +116,8 @@ class Fitter:
         """``Locator.once``."""
         query, info = self.locator.query, self.locator.model.info
         inputs, matrix = self._cropped(image, place)
-        found = self._read(inputs, query.rows)
+        found = self._read_sides(inputs) if self.locator.mirrors else self._read(inputs, query.rows)
         points, scores = found["points"], found["scores"]
-        if self.locator.mirrors:
-            plain = points, scores
-            points, scores = choose(
-                found["mirror"] > 0.5, lambda: self._mirrored(inputs, *plain), lambda: plain
-            )
         depth = found["depth"] if query.has_depth else 0 * scores
         points, depth = self._in_image(points, depth, matrix, place)
         quality = found["quality"].to(np.float64) if info.quality else constant(1)
@@ -156,13 +151,32 @@ class Fitter:
         found = call(self.network, input=inputs, rows=constant(rows, np.int64))
         return {name: found[name].take(0) for name in self.locator.model.info.outputs}
 
-    def _mirrored(self, inputs: Value, points: Value, scores: Value) -> list[Value]:
-        """``Locator._redo_mirrored``."""
+    def _read_sides(self, inputs: Value) -> dict[str, Value]:
+        """``Locator.read`` for a one-sided markup.
+
+        Both passes are turns of one loop. Before 1.19, ONNX Runtime mixes up the tensors of two
+        int8 networks if one lies in a branch of the other's graph.
+        """
         query, info = self.locator.query, self.locator.model.info
-        count, width = query.count, query.cropper.size[0]
-        flip = list(query.markup.flip or range(count))
-        again = self._read(inputs.take(np.arange(width)[::-1], 3), query.rows[:count])
-        shift = np.add((1 - 1 / width, 0), info.mirror_offsets.get(query.markup.name, 0))
-        own = again["points"].take(flip) * [-1, 1] + shift, again["scores"].take(flip)
-        guides = (one.cut([count], [len(query.rows)], [0]) for one in (points, scores))
-        return [join(*pair) for pair in zip(own, guides, strict=True)]
+        count, width, rows = query.count, query.cropper.size[0], len(query.rows)
+
+        def one_pass(_: Value, inputs: Value, *tables: Value) -> Sequence[Any]:
+            found = self._read(inputs, query.rows)
+            tables = tuple(map(join, tables, (one.expand(0) for one in found.values())))
+            return found["mirror"] > 0.5, inputs.take(np.arange(width)[::-1], 3), *tables
+
+        shapes = {"points": (0, rows, 2), "scores": (0, rows), "depth": (0, rows)}
+        nothing = [constant(np.zeros(shapes.get(name, 0)), np.float32) for name in info.outputs]
+        tables = dict(zip(info.outputs, loop(one_pass, [inputs, *nothing], 2)[1:], strict=True))
+        found = {name: table.take(0) for name, table in tables.items()}
+        plain = found["points"], found["scores"]
+
+        def mirrored() -> list[Value]:
+            flip = list(query.markup.flip or range(count))
+            points, scores = (tables[name].take(1).take(flip) for name in ("points", "scores"))
+            shift = np.add((1 - 1 / width, 0), info.mirror_offsets.get(query.markup.name, 0))
+            guides = (one.cut([count], [rows], [0]) for one in plain)
+            return list(map(join, (points * [-1, 1] + shift, scores), guides))
+
+        found["points"], found["scores"] = choose(found["mirror"] > 0.5, mirrored, lambda: plain)
+        return found

@@ -8,7 +8,6 @@ import onnxruntime
 import pytest
 from matplotlib.cbook import get_sample_data
 from numpy.testing import assert_allclose
-from packaging.version import Version
 
 from mmdvln import Landmarker
 from mmdvln.cli import main
@@ -23,10 +22,6 @@ PHOTO = read_image(get_sample_data("grace_hopper.jpg", asfileobj=False))
 SMALL = cv2.resize(PHOTO.transpose(1, 0, 2), (352, 300))
 PAIR = np.hstack([PHOTO, np.pad(SMALL, ((0, 300), (0, 0), (0, 0)))])
 NOBODY = np.zeros((0, 4), np.float32)
-NEWER_RUNTIME = pytest.mark.skipif(
-    Version(onnxruntime.__version__) < Version("1.19"),
-    reason="a bundle of a profile markup needs ONNX Runtime 1.19",
-)
 
 
 def opened(content):
@@ -54,7 +49,7 @@ def agree(found, faces):
     [
         ("open", "mesh478", dict(channels="rgb"), 2),
         ("open", "mtfl5", dict(max_faces=1), 1),
-        pytest.param("fast", "cfp30", {}, 2, marks=NEWER_RUNTIME),
+        ("fast", "cfp30", {}, 2),
         ("fast", "scut86", dict(min_face=60, threshold=0.5), 2),
         ("accurate", None, {}, 2),
     ],
