@@ -45,7 +45,7 @@ class FaceDetector(BaseModel):
         self,
         backbone: Mapping[str, Any],
         neck: Mapping[str, Any],
-        faces: tuple[float, float] = (10, 96),
+        faces: tuple[float, float] = (14, 96),
         focus: float = 2.0,
         bf16: bool = True,
     ) -> None:

@@ -1,6 +1,9 @@
+import random
+
 import numpy as np
 import pytest
 
+from mmdvln.datasets.scenes.disguises import cast_shade
 from mmdvln.datasets.scenes.photos import Label, Photo, Verdict, read_photos
 from mmdvln.datasets.scenes.scene import Oval, Scene
 from mmdvln.geometry import Placement
@@ -54,8 +57,23 @@ def test_a_face_that_is_pasted_over_another_replaces_its_label():
     assert [label.verdict for label in scene.labels()] == [Verdict.FITTED]
 
 
+def test_a_face_is_unsure_sooner_behind_something_than_at_the_pictures_edge():
+    scene = Scene(128, (0, 0, 0))
+    scene.lay(PHOTO, FACE, Placement(64, 64, 60), False, None)
+    scene.lay(Photo(PHOTO.image, []), FACE, Placement(94, 64, 60), False, Oval(0.5, 2, 0))
+    assert [label.verdict for label in scene.labels()] == [Verdict.UNSURE]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_shade_darkens_a_head_and_not_its_setting(seed):
+    image = np.full((200, 200, 3), 200, np.uint8)
+    cast_shade(image, Placement(30, 100, 30), random.Random(seed))
+    assert image[85:115, 15:45].min() < 190 and (image[:, 80:] == 200).all()
+
+
 def test_labels_shrink_with_their_photo_and_each_folder_has_its_limits(tmp_path):
     found = [Candidate(FACE, 0.7, 0.7), Candidate(Placement(20, 20, 20), 0.1, 0)]
+    found += [Candidate(Placement(170, 30, 20), 0.9, 0)]  # It shrinks to a blob.
     for name in ("dogs/a.png", "people/a.png"):
         write_image(tmp_path / name, spot(FACE[:2], (160, 200), 6))
     write_candidates(tmp_path / "a.csv", {"dogs/a.png": found, "people/a.png": found})
@@ -63,10 +81,18 @@ def test_labels_shrink_with_their_photo_and_each_folder_has_its_limits(tmp_path)
     limits = {"": (0.25, 0.5), "dogs": (0.65, 0.8)}
     files = [tmp_path / "a.csv", tmp_path / "b.csv"]
     dogs, people = read_photos(tmp_path, files, 80, limits, "train", val_fraction=0)
-    assert [label.verdict for label in dogs.labels] == [Verdict.UNSURE, Verdict.FALSE]
-    assert [label.verdict for label in people.labels] == [Verdict.FITTED, Verdict.FALSE]
+    assert [label.verdict for label in dogs.labels] == [
+        Verdict.FALSE,
+        Verdict.UNSURE,
+        Verdict.FALSE,
+    ]
+    assert [label.verdict for label in people.labels] == [
+        Verdict.UNSURE,
+        Verdict.FITTED,
+        Verdict.FALSE,
+    ]
     expected = (*find_spot(people.image), 16, 30)
-    np.testing.assert_allclose(people.labels[0].place, expected, atol=0.05)
+    np.testing.assert_allclose(people.labels[1].place, expected, atol=0.05)
 
 
 def test_another_kind_of_label_file_is_named(tmp_path):

@@ -21,15 +21,13 @@ TOOLS, SHIPPED = CONFIGS.parents[1] / "tools", CONFIGS / "shipped"
 
 
 def test_it_starts_from_nothing_and_reads_only_open_images_and_fairface():
-    names = "detector_first", "detector_second", "detector"
-    stages = [Config.fromfile(SHIPPED / f"{name}.py") for name in names]
-    assert "load_from" not in stages[0]
-    for name, before, after in zip(names, stages, stages[1:], strict=False):
-        assert after.load_from == f"work_dirs/{name}/iter_{before.train_cfg.max_iters}.pth"
+    first, main = (Config.fromfile(SHIPPED / name) for name in ("detector_first.py", "detector.py"))
+    assert "load_from" not in first
+    assert main.load_from == f"work_dirs/detector_first/iter_{first.train_cfg.max_iters}.pth"
     makefile = (TOOLS.parent / "Makefile").read_text()
-    text = json.dumps([stage.to_dict() for stage in stages])
+    text = json.dumps([first.to_dict(), main.to_dict()])
     text += makefile[makefile.index("LABEL_PHOTOS =") :]
-    folders = {"data/open_images", "data/fairface", *(f"work_dirs/{name}" for name in names[:2])}
+    folders = {"data/open_images", "data/fairface", "work_dirs/detector_first"}
     assert set(re.findall(r"(?:data|work_dirs)/\w+", text)) == folders
     assert not re.search(r"://|init_cfg|pretrained", text)
     assert re.findall(r"Landmarker\((.*?)\)", (TOOLS / "label_photos.py").read_text()) == ['"open"']

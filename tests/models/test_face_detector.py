@@ -15,7 +15,7 @@ MODEL = dict(
 
 
 def test_the_maps_that_the_loss_asks_for_decode_to_the_faces():
-    places = [(30.2, 41.5, 11, 170), (90, 80, 60, -40), (-3, 100, 40, 0)]
+    places = [(30.2, 41.5, 14, 170), (90, 80, 60, -40), (-3, 100, 40, 0)]
     faces = torch.tensor([(*place, Verdict.FITTED) for place in places])
     model, maps = build(MODEL), torch.zeros(2, 6, 16, 16)
     maps[:, 0] = -4

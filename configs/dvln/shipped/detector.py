@@ -1,15 +1,11 @@
-# The face detector's last stage, which is stricter about what a face is.
-_base_ = "detector_second.py"
+# The face detector's main stage, with the false faces and the new ones that the first found.
+_base_ = "detector_first.py"
 
-load_from = "work_dirs/detector_second/iter_28000.pth"
-# Most of the weak candidates among people are hands, ears and clothes, and tiny faces are blobs.
-people = dict.fromkeys(_base_.people, (0.3, 0.47))
-strict = dict(photos=dict(evidence=people), faces=(12, 104))
-model = dict(faces=(13, 96))
-pipeline = [_base_.degrade]
-train_dataloader = dict(dataset=dict(strict, pipeline=pipeline))
-val_dataloader = test_dataloader = dict(dataset=strict)
-optim_wrapper = dict(optimizer=dict(lr=1.7e-3))
-param_scheduler = [_base_.param_scheduler[0], dict(_base_.param_scheduler[1], end=20000)]
-train_cfg = dict(max_iters=20000)
-randomness = dict(seed=2)
+load_from = "work_dirs/detector_first/iter_9000.pth"
+labels = [*_base_.scenes.photos.labels, "work_dirs/detector_first/mined.csv"]
+mined = dict(photos=dict(labels=labels), faces=(15, 104))
+train_dataloader = dict(dataset=mined)
+val_dataloader = test_dataloader = dict(dataset=mined)
+optim_wrapper = dict(optimizer=dict(lr=3e-3))
+train_cfg = dict(max_iters=52000, val_interval=13000)
+randomness = dict(seed=1)

@@ -1,4 +1,4 @@
-"""Masks, dark glasses and hats, painted on a face from its placement alone."""
+"""Masks, dark glasses, hats and shade, painted on a face from its placement alone."""
 
 from __future__ import annotations
 
@@ -44,6 +44,19 @@ def wear_hat(image: np.ndarray, face: Placement, rng: random.Random) -> None:
     height = rng.uniform(0.25, 0.45)
     hat = _oval(rng.uniform(0.5, 0.8), height) * cmath.rect(1, rng.gauss(0, 0.2))
     _fill(image, face, hat - 1j * (height + rng.uniform(0.25, 0.5)), _any_colour(rng))
+
+
+def cast_shade(image: np.ndarray, face: Placement, rng: random.Random) -> None:
+    """Darken a head against its setting: all of it, from one side, or in patches."""
+    reach = face.side * rng.uniform(0.9, 1.6)
+    left, top = (max(int(at - reach), 0) for at in face[:2])
+    region = image[top : int(face.y + reach), left : int(face.x + reach)]
+    cells, darkest = rng.choice((2, 2, 3, 6)), rng.uniform(0.15, 0.6)
+    lightest = rng.uniform(darkest, 1.2)
+    light = np.ones((cells + 2, cells + 2), np.float32)
+    light[1:-1, 1:-1].flat = [rng.uniform(darkest, lightest) for _ in range(cells**2)]
+    light = cv2.resize(light, region.shape[1::-1])
+    region[:] = cv2.multiply(region, cv2.merge([light] * 3), dtype=cv2.CV_8U)
 
 
 def _oval(across: float, down: float) -> np.ndarray:

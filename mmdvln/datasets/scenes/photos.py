@@ -19,11 +19,12 @@ from mmdvln.media import IMAGE_SUFFIXES, read_image
 from mmdvln.workflows.teacher.photos import Candidate, read_candidates
 
 _FIT_WEIGHT = 0.3  # The landmark network's share of a candidate's evidence. The rest is YuNet's.
+_BLOB = 12  # With a smaller side, what the teachers take for a face is a blob when enlarged.
 _DETAILED = 40  # A place with a smaller side has less to teach.
 
 
 class Verdict(IntEnum):
-    """What a place holds. A ``ROUGH`` face has only its proposal's placement."""
+    """What a place holds. A ``ROUGH`` face has YuNet's placement, which is less exact."""
 
     FALSE = 0
     UNSURE = 1
@@ -82,8 +83,8 @@ def _label(candidate: Candidate, matrix: np.ndarray, unsure: float, face: float)
     """Hard cases weigh most: the faces that fit worst, which are mostly turned, and near misses."""
     place = candidate.placement.moved(matrix)
     evidence = (1 - _FIT_WEIGHT) * candidate.score + _FIT_WEIGHT * candidate.fit
-    detail = min(place.side / _DETAILED, 1)
-    if evidence >= face:
+    detail = min(place.side / _DETAILED, 1) ** 2
+    if evidence >= face and place.side >= _BLOB:
         verdict = Verdict.FITTED if candidate.fit else Verdict.ROUGH
         return Label(place, verdict, detail * min(max(1 - candidate.fit, 0.05), 0.3))
     return Label(

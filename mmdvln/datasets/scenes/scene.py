@@ -16,6 +16,7 @@ from mmdvln.geometry import Placement
 # Where a face is sampled, from its centre and in units of its side, as x + iy.
 _SAMPLES = np.add.outer(np.linspace(-1, 1, 4), np.linspace(-1j, 1j, 4)).ravel() / 3
 _SHOWN, _GLIMPSED = 0.4, 0.15  # The least that shows of a face, and of an unsure one.
+_BARE = 0.6  # The least of a face, as far as it is in the picture, that no other layer covers.
 _SHOWN_PIXELS = 8  # So a small face must show more: at least this much of its side.
 
 
@@ -91,14 +92,15 @@ class Scene:
         points = x + 1j * y + side * np.exp(1j * np.radians(roll)) * _SAMPLES
         at = np.round([points.imag, points.real]).astype(int)
         inside = ((at >= 0) & (at < self.size)).all(axis=0)
-        shares = (inside & (self._top[tuple(at % self.size)] == layers)).mean(axis=1)
+        top = self._top[tuple(at % self.size)] * inside
+        shares, covers = (top == layers).mean(axis=1), (top > layers).mean(axis=1)
         labels = []
-        for (_, (place, verdict, _)), share in zip(every, shares.tolist(), strict=True):
+        for (_, (place, verdict, _)), share, cover in zip(every, shares, covers, strict=True):
             if share >= _GLIMPSED:
-                shown = share >= _SHOWN and share * place.side >= _SHOWN_PIXELS
+                shown = share >= max(_SHOWN, _BARE * (share + cover), _SHOWN_PIXELS / place.side)
                 labels.append(Label(place, verdict if shown else min(verdict, Verdict.UNSURE)))
         return labels
 
     def holds(self, place: Placement) -> bool:
-        """Whether the middle half of a place is within the scene."""
-        return all(place.side / 4 <= at <= self.size - place.side / 4 for at in place[:2])
+        """Whether a place is within the scene, but for its rim."""
+        return all(place.side / 3 <= at <= self.size - place.side / 3 for at in place[:2])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import cmath
 import math
 import random
 from collections.abc import Mapping, Sequence
@@ -11,11 +12,13 @@ from typing import Any
 import cv2
 import torch
 from mmengine.dataset import Compose
+from mmengine.registry import FUNCTIONS
 from mmpose.registry import DATASETS
-from torch.utils.data import Dataset
+from torch.nn.utils.rnn import pad_sequence
+from torch.utils.data import Dataset, default_collate
 
 from mmdvln.datasets.draw import draw_info
-from mmdvln.datasets.scenes.disguises import wear_glasses, wear_hat, wear_mask
+from mmdvln.datasets.scenes.disguises import cast_shade, wear_glasses, wear_hat, wear_mask
 from mmdvln.datasets.scenes.photos import Photo, Verdict, draw_photos, read_photos
 from mmdvln.datasets.scenes.scene import Oval, Scene
 from mmdvln.datasets.transforms.randomness import sample_rng
@@ -24,7 +27,9 @@ from mmdvln.geometry import Placement
 
 _Piece = tuple[Photo, Placement]
 _MOST_ZOOM = 2.5  # Beyond this a face is only a blur.
-_SMALLEST_PIECE = 10
+_SMALLEST_PIECE, _SMALLEST_HINDERED = 12, 20
+_DISGUISES = (wear_mask, wear_mask, wear_glasses, wear_hat, cast_shade, cast_shade, cast_shade)
+_SWAPPED = 0.33  # The share of scenes with red and blue exchanged.
 
 
 class _Pool:
@@ -71,7 +76,7 @@ class SceneDataset(Dataset):
         split: str,
         length: int,
         size: int = 128,
-        faces: tuple[float, float] = (9, 104),
+        faces: tuple[float, float] = (13, 104),
         drawn: int = 0,
         pipeline: Sequence[Any] = (),
     ) -> None:
@@ -94,20 +99,15 @@ class SceneDataset(Dataset):
         results = draw_info(index) or {"seed": (index,)}
         rng = sample_rng(results)
         scene = self._compose(rng)
-        labels = scene.labels()
-        for place, *_ in labels:  # False faces too, or a mask alone would be a face.
-            if scene.holds(place) and rng.random() < 0.25:
-                wear = rng.choice((wear_mask, wear_mask, wear_glasses, wear_hat))
-                wear(scene.image, place, rng)
         image = self.pipeline({**results, "img": scene.image})["img"]
-        image = cv2.cvtColor(image, cv2.COLOR_BGR2RGB) if rng.random() < 0.5 else image
-        faces = [(*place, verdict) for place, verdict, _ in labels if verdict != Verdict.FALSE]
+        image = cv2.cvtColor(image, cv2.COLOR_BGR2RGB) if rng.random() < _SWAPPED else image
+        faces = [(*one.place, one.verdict) for one in scene.labels() if one.verdict]
         return {"inputs": torch.from_numpy(image), "faces": torch.tensor(faces).reshape(-1, 5)}
 
     def _compose(self, rng: random.Random) -> Scene:
         level = rng.choice((0, 0, 0, 255, rng.randrange(256)))
         scene = Scene(self.size, (level,) * 3, streaked=rng.random() < 0.3)
-        if rng.random() < 0.1:
+        if rng.random() < 0.07:
             self._close_up(scene, rng)
             return scene
         photo, place = piece = self._subject(rng)
@@ -123,14 +123,16 @@ class SceneDataset(Dataset):
         for face, verdict, _ in scene.labels():  # A portrait gains hair, shoulders and a setting.
             if verdict == Verdict.FITTED and rng.random() < 0.2:
                 _lay(scene, self._portraits.draw(rng), face, rng, _oval(rng, 0.5, 0.7))
-        pasted = [self._portraits.draw(rng) for _ in range(rng.choice((0, 1, 1, 2, 2, 3)))]
-        pasted += [self._subject(rng) for _ in range(rng.choice((0, 1, 1, 2, 3)))]
-        targets = [self._target(rng, place, upright=True) for _, place in pasted]
-        for target, piece in sorted(zip(targets, pasted, strict=True), key=lambda p: -p[0].side):
-            _lay(scene, piece, target, rng, _oval(rng, 0.55, 1.3))
-        for face, *_ in scene.labels():
-            if rng.random() < 0.15:
-                self._cover(scene, face, rng)
+        pasted = [self._portraits.draw(rng) for _ in range(rng.choice((0, 1, 1, 2, 2)))]
+        pasted += [self._subject(rng) for _ in range(rng.choice((0, 1, 2, 2, 3)))]
+        rng.shuffle(pasted)
+        taken = [target]
+        for piece in pasted:
+            tries = (self._target(rng, piece[1], upright=True) for _ in range(4))
+            if free := next((one for one in tries if _apart(one, taken)), None):
+                _lay(scene, piece, free, rng, _oval(rng, 0.6, 1.2))
+                taken.append(free)
+        self._hinder(scene, rng)
         if rng.random() < 0.15:
             self._cut(scene, rng)
         return scene
@@ -138,7 +140,7 @@ class SceneDataset(Dataset):
     def _close_up(self, scene: Scene, rng: random.Random) -> None:
         """A small image that one subject fills, padded as the runtime pads it."""
         piece = self._portraits.draw(rng) if rng.random() < 0.5 else self._subject(rng)
-        side = min(_log_uniform(rng, 16, self.sides[1]), _MOST_ZOOM * piece[1].side)
+        side = min(_log_uniform(rng, 26, self.sides[1]), _MOST_ZOOM * piece[1].side)
         width, height = (min(round(side * rng.uniform(0.65, 1.5)), self.size) for _ in range(2))
         x, y = (length * rng.gauss(0.5, 0.08) for length in (width, height))
         if rng.random() < 0.5:  # There the network's own padding is at the right and below.
@@ -148,14 +150,35 @@ class SceneDataset(Dataset):
             left = top = 0
             bars = (width, 0, self.size, self.size), (0, height, self.size, self.size)
         _lay(scene, piece, Placement(left + x, top + y, side, _roll(rng, 14)), rng)
+        self._hinder(scene, rng)
         for bar in bars:
             scene.blank(*bar)
+
+    def _hinder(self, scene: Scene, rng: random.Random) -> None:
+        """Make some faces harder, each in one way: with two, little of a face is left to learn.
+
+        False faces get the same, or a mask alone would be a face.
+        """
+        for face, *_ in scene.labels():
+            if face.side >= _SMALLEST_HINDERED and scene.holds(face):
+                chance = rng.random()
+                if chance < 0.2:
+                    rng.choice((self._cover, self._crowd))(scene, face, rng)
+                elif chance < 0.55:
+                    rng.choice(_DISGUISES)(scene.image, face, rng)
 
     def _cover(self, scene: Scene, face: Placement, rng: random.Random) -> None:
         """Put something in front of a part of a face."""
         x, y = (at + face.side * rng.uniform(-0.5, 0.5) for at in face[:2])
-        oval = Oval(rng.uniform(0.1, 0.3), rng.uniform(0.2, 0.6), rng.uniform(0, 0.04))
+        oval = Oval(rng.uniform(0.03, 0.3), rng.uniform(0.2, 0.6), rng.uniform(0, 0.04))
         _lay(scene, self._anywhere(rng), Placement(x, y, face.side, rng.uniform(0, 360)), rng, oval)
+
+    def _crowd(self, scene: Scene, face: Placement, rng: random.Random) -> None:
+        """Put another head, or what is no head, just in front of a face and to one side."""
+        step = cmath.rect(face.side * rng.uniform(0.75, 1.2), rng.uniform(-0.5, math.pi + 0.5))
+        side = face.side * rng.uniform(0.9, 1.2)
+        target = Placement(face.x + step.real, face.y + step.imag, side, _roll(rng, 14))
+        _lay(scene, self._subject(rng), target, rng, _oval(rng, 0.55, 0.8))
 
     def _cut(self, scene: Scene, rng: random.Random) -> None:
         """End the picture early on one side."""
@@ -184,10 +207,21 @@ class SceneDataset(Dataset):
         return Placement(x, y, side, _roll(rng, 14) if upright else source.roll + _roll(rng, 6))
 
 
+@FUNCTIONS.register_module()
+def collate_scenes(batch: Sequence[Mapping[str, torch.Tensor]]) -> dict[str, torch.Tensor]:
+    """Two tensors, which a worker hands over far sooner than a hundred. ``FALSE`` rows pad them."""
+    faces = pad_sequence([scene["faces"] for scene in batch], batch_first=True)
+    return {"inputs": default_collate([scene["inputs"] for scene in batch]), "faces": faces}
+
+
 def _lay(
     scene: Scene, piece: _Piece, target: Placement, rng: random.Random, oval: Oval | None = None
 ) -> None:
     scene.lay(*piece, target, rng.random() < 0.5, oval)
+
+
+def _apart(place: Placement, others: Sequence[Placement]) -> bool:
+    return all(math.dist(place[:2], x[:2]) > 0.5 * x.side + 0.7 * place.side for x in others)
 
 
 def _oval(rng: random.Random, least: float, most: float) -> Oval:
