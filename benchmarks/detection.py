@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import csv
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
@@ -22,6 +22,8 @@ from mmdvln.files.folders import walk
 from mmdvln.media import IMAGE_SUFFIXES, read_image
 
 SIZES = (16, 32, 64, 128, np.inf)
+FALSE_RATES = (5, 15, 50)
+_LENIENT = 0.4  # A threshold that lets through more false faces than any of those rates.
 _CLOTHS = ((230, 200, 150), (240, 240, 240), (25, 25, 25))
 
 
@@ -109,9 +111,13 @@ def is_found(find: Landmarker, sample: Sample) -> bool:
     return best_match([face.box for face in find(sample.image)], sample.box) is not None
 
 
+def wider_photos(args: argparse.Namespace) -> list[Path]:
+    return half(args.data.glob("wider/*.jpg"), args)[::4]
+
+
 def by_size(args: argparse.Namespace, find: Landmarker) -> Iterator[str]:
     truth = labelled_boxes(args.data / "wider", ("invalid",))
-    photos = half(args.data.glob("wider/*.jpg"), args)[::4]
+    photos = wider_photos(args)
     sides, hits, false = [], [], 0
     for path in photos:
         boxes, found = truth[path.name], [face.box for face in find(path)]
@@ -123,6 +129,35 @@ def by_size(args: argparse.Namespace, find: Landmarker) -> Iterator[str]:
         chosen = [hit for hit, side in zip(hits, sides, strict=True) if least <= side < most]
         yield percent(np.mean(chosen).item(), 1) if chosen else "-"
     yield figure(100 * false / len(photos), 0)
+
+
+def gains(found: Sequence[tuple[float, np.ndarray]], truth: np.ndarray) -> np.ndarray:
+    """For a photo's scored boxes, rows of the score and what the box adds to the ``tally``."""
+    ranked = sorted(found, key=lambda one: -one[0])
+    boxes = [box for _, box in ranked]
+    added = np.diff([tally(boxes[:count], truth) for count in range(len(boxes) + 1)], axis=0)
+    return np.column_stack([[score for score, _ in ranked], added])
+
+
+def found_within(rows: np.ndarray, most_false: float) -> int:
+    """From ``gains``, the clear faces above the lowest threshold that allows so many false ones."""
+    _, found, false = rows[np.argsort(-rows[:, 0], kind="stable")].T
+    return int(found[false.cumsum() <= most_false].sum())
+
+
+def at_equal_rates(args: argparse.Namespace, detector: Path | None) -> Iterator[str]:
+    find = Landmarker(args.models[0], detector=detector, threshold=_LENIENT)
+    labelled = labelled_boxes(args.data / "wider", ("blur", "covered", "invalid"))
+    photos, rows, total = wider_photos(args), [], 0
+    for path in photos:
+        boxes, (blur, covered, invalid) = labelled[path.name][:, :4], labelled[path.name][:, 4:].T
+        clear = ((boxes[:, 2:] - boxes[:, :2]).min(axis=1) >= 32) & (blur < 2)
+        clear &= (covered == 0) & (invalid == 0)
+        found = [(face.detector_score or 0, face.box) for face in find(path)]
+        rows.append(gains(found, np.column_stack([boxes, clear])))
+        total += int(clear.sum())
+    for rate in FALSE_RATES:
+        yield share(found_within(np.concatenate(rows), rate * len(photos) / 100), total)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -151,6 +186,13 @@ def run(args: argparse.Namespace) -> None:
     if (args.data / "wider").is_dir():
         header = ["", *(f"From {least} px" for least in SIZES[:-1]), "False faces in 100 photos"]
         table("WIDER FACE, by the face's width", header, rows(partial(by_size, args)), "sizes")
+        detectors = {"Ours": None, **({"YuNet": yunet} if yunet.is_file() else {})}
+        table(
+            "WIDER FACE's clear faces, at equal rates of false ones",
+            ["", *(f"With {rate} false in 100 photos" for rate in FALSE_RATES)],
+            ([name, *at_equal_rates(args, path)] for name, path in detectors.items()),
+            "equal",
+        )
 
 
 if __name__ == "__main__":

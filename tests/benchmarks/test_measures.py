@@ -92,6 +92,14 @@ def test_a_repeated_or_misplaced_box_is_a_false_face():
     assert detection.tally(boxes, truth) == (1, 2)
 
 
+def test_a_threshold_is_lowered_until_the_false_faces_are_too_many():
+    truth = np.array([(0, 0, 50, 50, 1), (100, 0, 150, 50, 0), (200, 0, 250, 50, 1)])
+    found = [(0.5, truth[2, :4]), (0.9, truth[0, :4]), (0.8, truth[1, :4]), (0.7, truth[0, :4])]
+    photos = found, [], [(0.6, truth[0, :4] + 300)]
+    rows = np.concatenate([detection.gains(one, truth) for one in photos])
+    assert [detection.found_within(rows, most) for most in (0, 1, 2)] == [1, 1, 2]
+
+
 def test_each_kind_of_tracking_fault_is_counted():
     points = dots.truth(*FACE)
     answers = iter([{0: points}, {0: points}, {5: points}, {5: points}])
