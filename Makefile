@@ -105,5 +105,5 @@ work_dirs/detector_first/mined.csv: data/open_images/faces.csv data/fairface/fac
 	$(LABEL_PHOTOS) data/open_images --mine $(@D)/first.onnx
 
 detector: work_dirs/detector_first/mined.csv
-	$(BIN)/python tools/train.py $(SHIPPED)/detector.py --resume
+	$(BIN)/torchrun --nproc-per-node 2 tools/train.py $(SHIPPED)/detector.py --resume
 	$(BIN)/python tools/export_detector.py $(SHIPPED)/detector.py -o $(OUT)/detector.onnx

@@ -43,7 +43,7 @@ val_dataloader = test_dataloader = dict(
 )
 val_evaluator = test_evaluator = [dict(type="DetectionMetric")]
 
-train_cfg = dict(max_iters=9000, val_interval=4500)
+train_cfg = dict(max_iters=4000, val_interval=4000)
 auto_scale_lr = dict(base_batch_size=48)
 default_hooks = dict(logger=dict(interval=100))
 model_card = dict(
