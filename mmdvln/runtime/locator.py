@@ -34,7 +34,7 @@ class Locator:
         self, model: Model, markup: str | None = None, field_of_view: float = FIELD_OF_VIEW
     ) -> None:
         self.model, self.field_of_view = model, field_of_view
-        self.query = Query(model.info, markup)
+        self.query = Query(model.info, model.markup(markup).name)
         self._outputs = model.info.outputs
         self._size = np.array(self.query.cropper.size, np.float32)
         self.mirrors = model.info.decision == "caller" and self.query.standard_side is not None

@@ -6,6 +6,7 @@ import json
 import os
 import tempfile
 import warnings
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -18,6 +19,7 @@ import onnxruntime
 from mmdvln.extras import require
 from mmdvln.files.reading import read_bytes
 from mmdvln.geometry import width_height
+from mmdvln.markups import Markup
 from mmdvln.runtime import forking
 from mmdvln.runtime.metadata import ModelInfo
 
@@ -100,6 +102,13 @@ class Model:
             for mean, std in zip(self.info.mean, self.info.std, strict=True)
         ]
 
+    def markup(self, name: str | None = None) -> Markup:
+        """As ``info.markup``, but the error names the shipped models that have the markup."""
+        try:
+            return self.info.markup(name)
+        except ValueError as error:
+            raise ValueError(f"{error}{shipped_with(str(name))}") from None
+
     def run(self, crops: Sequence[np.ndarray], rows: np.ndarray) -> list[np.ndarray]:
         """Run 8-bit BGR crops of the input size as one batch.
 
@@ -160,6 +169,18 @@ class Model:
         wanted = list(self._height_width)
         if any(isinstance(a, int) and a != b for a, b in zip(shape[2:], wanted, strict=False)):
             raise ValueError(f"{self.path}: its graph takes {shape[2:]}, not its stated {wanted}")
+
+
+def shipped_with(markup: str) -> str:
+    """For the end of a message, the shipped models that have a markup, and their terms."""
+    by_terms = defaultdict(list)
+    for info in (Model(name).info for name in SHIPPED):
+        if any(one.name == markup for one in info.markups):
+            by_terms[info.licence].append(repr(info.name))
+    return "".join(
+        f". You can get {markup} from the model {' or '.join(names)} ({terms})"
+        for terms, names in by_terms.items()
+    )
 
 
 def _refuse_other_files(content: bytes) -> None:

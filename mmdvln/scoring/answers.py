@@ -12,6 +12,7 @@ from mmdvln.labels import LabelledFace
 from mmdvln.labels.sets import with_images
 from mmdvln.markups import Markup
 from mmdvln.runtime.landmarker import Landmarker
+from mmdvln.runtime.model import shipped_with
 from mmdvln.runtime.query import OUTLINE_POINTS
 from mmdvln.scoring import summary
 from mmdvln.scoring.errors_file import DatasetErrors
@@ -32,6 +33,7 @@ def model_markup(find: Landmarker, labels: Markup) -> Markup:
         advice = f"say which they follow with --markup: {', '.join(m.name for m in fitting)}"
     else:
         advice = "it has no markup of that many points, so teach it with `mmdvln adapt`"
+    advice += shipped_with(labels.name)
     raise ValueError(f"The labels are {labels}, and the model is {find.info.name}; {advice}")
 
 

@@ -10,9 +10,11 @@ from matplotlib.cbook import get_sample_data
 from mmdvln import Landmarker, Tracker
 from mmdvln.geometry import fit_box, tight_box, transform
 from mmdvln.labels import read_faces
+from mmdvln.markups import get_markup
 from mmdvln.media import VideoReader, read_image
 from mmdvln.runtime import query
 from mmdvln.runtime.model import SHIPPED
+from mmdvln.scoring.answers import model_markup
 
 EYES = np.array([(223, 192), (304, 188)])  # in the portrait, to within a few pixels
 RESEARCH = ["ibug68", "merl68", "wflw98", "scut86", "helen194", "mtfl5", "mesh478"]
@@ -50,6 +52,16 @@ def test_a_tilted_head(shipped, portrait, roll):
     (face,) = shipped(cv2.warpAffine(portrait, matrix, (560, 560)))
     assert np.abs(eyes(face) - transform(EYES, matrix)).max() < 8
     assert face.pose.roll == pytest.approx(roll, abs=8)
+
+
+def test_a_missing_markup_names_the_models_that_have_it_and_their_terms(portrait):
+    advice = r"wflw98 from the model 'fast' or 'accurate' \(Research only, not for commercial use"
+    with pytest.raises(ValueError, match=f"choose from ibug68, mesh478, mtfl5.*{advice}"):
+        Landmarker("open")(portrait, markup="wflw98")
+    with pytest.raises(ValueError, match=advice):
+        model_markup(Landmarker("open"), get_markup("wflw98"))
+    with pytest.raises(ValueError, match=r"choose from ibug68, mesh478, mtfl5$"):
+        Tracker("open", "nobody12")
 
 
 def test_smoothing_steadies_a_noisy_video(shipped, portrait):

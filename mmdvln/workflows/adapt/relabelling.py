@@ -39,7 +39,7 @@ def relabel(
     Args:
         use_labels: Without it the labels only say where each face is.
     """
-    markup, source = probe.info.markup(target), faces[0].markup
+    markup, source = probe.model.markup(target), faces[0].markup
     names, mixing, rng = [source.name] * use_labels, None, np.random.default_rng(0)
     if not use_labels or probe.knows(source):
         fit = probe.box_fit(faces)
