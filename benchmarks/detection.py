@@ -145,10 +145,21 @@ def found_within(rows: np.ndarray, most_false: float) -> int:
     return int(found[false.cumsum() <= most_false].sum())
 
 
+def validation_split(names: Sequence[str]) -> Sequence[str]:
+    """Of WIDER FACE's photos as they are listed, those that YuNet was not trained on.
+
+    The training split comes first, and each split goes through its events in the order of text.
+    """
+    events = [name.partition("_")[0] for name in names]
+    restarts = (i for i, (last, event) in enumerate(pairwise(events), 1) if event < last)
+    return names[next(restarts, len(names)) :]
+
+
 def at_equal_rates(args: argparse.Namespace, detector: Path | None) -> Iterator[str]:
     find = Landmarker(args.models[0], detector=detector, threshold=_LENIENT)
     labelled = labelled_boxes(args.data / "wider", ("blur", "covered", "invalid"))
-    photos, rows, total = wider_photos(args), [], 0
+    unseen, rows, total = set(validation_split(list(labelled))), [], 0
+    photos = [path for path in half(args.data.glob("wider/*.jpg"), args) if path.name in unseen]
     for path in photos:
         boxes, (blur, covered, invalid) = labelled[path.name][:, :4], labelled[path.name][:, 4:].T
         clear = ((boxes[:, 2:] - boxes[:, :2]).min(axis=1) >= 32) & (blur < 2)

@@ -100,6 +100,13 @@ def test_a_threshold_is_lowered_until_the_false_faces_are_too_many():
     assert [detection.found_within(rows, most) for most in (0, 1, 2)] == [1, 1, 2]
 
 
+def test_yunet_is_compared_on_the_photos_after_its_training_split():
+    trained = ["0_Parade_9.jpg", "0_Parade_1.jpg", "13_Interview_2.jpg", "2_Demonstration_5.jpg"]
+    unseen = ["1_Handshaking_3.jpg", "10_People_1.jpg", "9_Press_4.jpg"]
+    assert detection.validation_split(trained + unseen) == unseen
+    assert detection.validation_split(trained) == []
+
+
 def test_each_kind_of_tracking_fault_is_counted():
     points = dots.truth(*FACE)
     answers = iter([{0: points}, {0: points}, {5: points}, {5: points}])
