@@ -159,15 +159,12 @@ def test_a_hand_over_the_mouth_leaves_the_id_alone(shipped, real_data):
 
 
 @pytest.mark.parametrize("markup", ["ibug68", "mtfl5"])
-def test_another_detectors_box_needs_no_option(shipped, portrait, markup, request):
+def test_another_detectors_box_needs_no_option(shipped, portrait, markup):
     loose = fit_box((165, 150, 365, 340), (0, -0.05, 1.4))
     (face,) = shipped(portrait, [loose], markup)
     tight = [tight_box(face.points)]
     once = shipped(portrait, tight, markup, refine=False)[0].points
     np.testing.assert_array_equal(shipped(portrait, tight, markup)[0].points, once)
-    if (shipped.info.name, markup) == ("open", "ibug68"):
-        reason = "from our detector's place, `open`'s jaw is 7 px from where a box puts it"
-        request.applymarker(pytest.mark.xfail(reason=reason, strict=True))
     np.testing.assert_allclose(face.points, shipped(portrait, markup=markup)[0].points, atol=4)
 
 

@@ -16,10 +16,10 @@ from mmdvln.runtime.locator import Locator
 from mmdvln.runtime.model import WEIGHTS
 from mmdvln.runtime.query import Estimate
 
-FIT_WEIGHT = 0.45
+FIT_WEIGHT = 0.4
 """The landmark network's share of a face's score. The rest is the detector's."""
 
-POWER = 0.78
+POWER = 0.76
 """That mean is raised to this power, which puts the best balance at the default threshold."""
 
 CANDIDATE = 0.5
