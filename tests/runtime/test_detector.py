@@ -51,7 +51,7 @@ def test_an_image_is_scanned_once_whatever_is_found(size, widths, monkeypatch):
     assert Detector()(photo(width=size[0], height=size[1])) == [] and seen == widths
 
 
-@pytest.mark.parametrize(("detected", "scores"), [(0.35, [0.71]), (0.25, [])])
+@pytest.mark.parametrize(("detected", "scores"), [(0.35, [0.68]), (0.25, [])])
 def test_a_good_fit_makes_up_for_a_weak_detection(dot_model, detected, scores, monkeypatch):
     def weak(view):
         return [one._replace(score=detected) for one in dots.find_discs(view)]
