@@ -20,10 +20,13 @@ from benchmarks.setting import figure, half, label, options, percent, start, tab
 from mmdvln import Landmarker, geometry
 from mmdvln.files.folders import walk
 from mmdvln.media import IMAGE_SUFFIXES, read_image
+from mmdvln.runtime.detection.detector import same_face
+from mmdvln.runtime.detection.finding import Finder, Found
 
 SIZES = (16, 32, 64, 128, np.inf)
 FALSE_RATES = (5, 15, 50)
 _LENIENT = 0.4  # A threshold that lets through more false faces than any of those rates.
+_WEAKEST = 0.3  # The least candidate that is fitted under the default threshold.
 _CLOTHS = ((230, 200, 150), (240, 240, 240), (25, 25, 25))
 
 
@@ -155,8 +158,23 @@ def validation_split(names: Sequence[str]) -> Sequence[str]:
     return names[next(restarts, len(names)) :]
 
 
+def best_scores(finder: Finder, image: np.ndarray) -> list[tuple[float, np.ndarray]]:
+    """Each face's box and the highest threshold that finds it.
+
+    Several candidates can settle on one face, and a lenient search would keep a weak one's score.
+    """
+    candidates = finder.detector(image, _WEAKEST)
+    fits = [fit for one in candidates for fit in finder.fit(image, [one], doubt=True)]
+    kept: list[Found] = []
+    for fit in sorted(fits, key=lambda fit: -(fit.score or 0)):
+        if not any(same_face(fit.place, other.place) for other in kept):
+            kept.append(fit)
+    count = finder.locator.query.count
+    return [(x.score or 0, np.array(geometry.tight_box(x.estimate.points[:count]))) for x in kept]
+
+
 def at_equal_rates(args: argparse.Namespace, detector: Path | None) -> Iterator[str]:
-    find = Landmarker(args.models[0], detector=detector, threshold=_LENIENT)
+    finder = Landmarker(args.models[0], detector=detector, threshold=_LENIENT).finder()
     labelled = labelled_boxes(args.data / "wider", ("blur", "covered", "invalid"))
     unseen, rows, total = set(validation_split(list(labelled))), [], 0
     photos = [path for path in half(args.data.glob("wider/*.jpg"), args) if path.name in unseen]
@@ -164,7 +182,7 @@ def at_equal_rates(args: argparse.Namespace, detector: Path | None) -> Iterator[
         boxes, (blur, covered, invalid) = labelled[path.name][:, :4], labelled[path.name][:, 4:].T
         clear = ((boxes[:, 2:] - boxes[:, :2]).min(axis=1) >= 32) & (blur < 2)
         clear &= (covered == 0) & (invalid == 0)
-        found = [(face.detector_score or 0, face.box) for face in find(path)]
+        found = best_scores(finder, read_image(path))
         rows.append(gains(found, np.column_stack([boxes, clear])))
         total += int(clear.sum())
     for rate in FALSE_RATES:

@@ -53,9 +53,9 @@ def cast_shade(image: np.ndarray, face: Placement, rng: random.Random) -> None:
     region = image[top : int(face.y + reach), left : int(face.x + reach)]
     cells, darkest = rng.choice((2, 2, 3, 6)), rng.uniform(0.15, 0.6)
     lightest = rng.uniform(darkest, 1.2)
-    light = np.ones((cells + 2, cells + 2), np.float32)
-    light[1:-1, 1:-1].flat = [rng.uniform(darkest, lightest) for _ in range(cells**2)]
-    light = cv2.resize(light, region.shape[1::-1])
+    grid = np.ones((cells + 2, cells + 2), np.float32)
+    grid[1:-1, 1:-1].flat[:] = [rng.uniform(darkest, lightest) for _ in range(cells**2)]
+    light = cv2.resize(grid, region.shape[1::-1])
     region[:] = cv2.multiply(region, cv2.merge([light] * 3), dtype=cv2.CV_8U)
 
 
