@@ -301,7 +301,9 @@ class Tracker:
             if old := self._returning(track):
                 self._lost.remove(old)
                 track.id, track.blinks, track.own_look = old.id, old.blinks, old.own_look
-            elif score is not None and (self._doubted(score) or self._too_covered_to_tell(track)):
+            elif score is not None and (
+                self._doubted(score, estimate) or self._too_covered_to_tell(track)
+            ):
                 continue
             else:
                 self._next_id += 1
@@ -320,10 +322,14 @@ class Tracker:
                 likeness[old] = alike
         return max(likeness, key=likeness.__getitem__, default=None)
 
-    def _doubted(self, score: float) -> bool:
-        """Each search is another chance for a false face, so a later one must score more."""
+    def _doubted(self, score: float, estimate: Estimate) -> bool:
+        """Each search is another chance for a false face, so a later one must score more.
+
+        So must a poor fit, since a false face would be followed for long.
+        """
         threshold = self._finder.detector.threshold
-        return self._ours and self._unbroken and score < threshold + _STRICTER * (1 - threshold)
+        suspect = self._unbroken or self._query.trust(estimate) < _FAIR
+        return self._ours and suspect and score < threshold + _STRICTER * (1 - threshold)
 
     def _too_covered_to_tell(self, new: _Track) -> bool:
         """Whether a face may be a hidden one, of which more will show in a few frames."""
