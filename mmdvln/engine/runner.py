@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import atexit
 import copy
+import gc
 import os
 import pickle
 import subprocess
@@ -133,3 +135,11 @@ def _join_on_cpus(launcher: str, options: dict[str, Any]) -> None:
         os.environ["MASTER_ADDR"] = subprocess.check_output(command, text=True).split()[0]
     seconds = options.get("timeout")
     torch.distributed.init_process_group("gloo", timeout=seconds and timedelta(seconds=seconds))
+    atexit.register(_leave_the_group)
+
+
+def _leave_the_group() -> None:
+    """End gloo's threads while Python lives. One that frees a tensor later aborts the process."""
+    if torch.distributed.is_initialized():
+        gc.collect()  # A finished runner's model still refers to the group.
+        torch.distributed.destroy_process_group()

@@ -1,5 +1,6 @@
 """What each of two processes runs in test_distributed.py: ``rank.py FOLDER LAUNCHER``."""
 
+import atexit
 import json
 import sys
 from pathlib import Path
@@ -86,7 +87,16 @@ def checks(folder):
     return {**found, "decision": decision, "figures": evaluate(config)}
 
 
+def threads():
+    return [name.read_text().strip() for name in Path("/proc/self/task").glob("*/comm")]
+
+
 if __name__ == "__main__":
     FOLDER, LAUNCHER = Path(sys.argv[1]), sys.argv[2]
-    result = checks(FOLDER)
-    (FOLDER / f"rank{get_rank()}.json").write_text(json.dumps(result))
+
+    @atexit.register  # The first to be registered runs last.
+    def report():
+        (FOLDER / f"rank{rank}.json").write_text(json.dumps(result | {"left": threads()}))
+
+    result = checks(FOLDER) | {"threads": threads()}
+    rank = get_rank()

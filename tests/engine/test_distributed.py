@@ -82,6 +82,13 @@ def test_cd_net_trains_to_the_same_weights_on_both(ranks):
     assert first and first == second
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="threads are listed through /proc")
+def test_gloos_threads_end_before_python_does(ranks):
+    for result in ranks[1]:
+        assert any("gloo" in name for name in result["threads"])
+        assert not any("gloo" in name for name in result["left"])
+
+
 def test_evaluation_counts_each_face_once(ranks, drawn, monkeypatch):
     monkeypatch.chdir(drawn)
     folder = ranks[0] / "demo/cd_profile"
