@@ -60,9 +60,14 @@ teacher: .venv-mediapipe/installed
 	.venv-mediapipe/bin/pip install mediapipe==0.10.21
 	touch $@
 
+LABEL_MESHES = $(BIN)/mmdvln label -o $@ --jobs $(JOBS) \
+	--weights data/face_landmarker.task --python .venv-mediapipe/bin/python
+
 data/%.jsonl: | install teacher
-	$(BIN)/mmdvln label data/$* -o $@ --max-faces 1 --jobs $(JOBS) \
-		--weights data/face_landmarker.task --python .venv-mediapipe/bin/python
+	$(LABEL_MESHES) --max-faces 1 data/$*
+
+data/open_images/train.jsonl: | install teacher
+	$(LABEL_MESHES) --max-faces 4 $(@D)/people $(@D)/more_people
 
 open: install data/fairface/train.jsonl
 	$(BIN)/python tools/train.py $(SHIPPED)/open.py --resume

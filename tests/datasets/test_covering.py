@@ -83,6 +83,12 @@ def test_warps_are_larger_than_a_networks_error():
     assert np.ptp(moves, axis=0).max(axis=1)[[19, 24, 48, 54]].min() > 2
 
 
+def test_a_pupil_moves_up_and_down_between_its_eyes_corners():
+    moved = [MoveFeatures(1)(cropped(seed=seed)) for seed in range(20)]
+    heights = np.array([one["transformed_keypoints"][0, :, 1] for one in moved])
+    assert np.ptp(heights[:, 468] - heights[:, [33, 133]].mean(axis=1)) > 1.5
+
+
 def test_red_and_blue_can_be_swapped():
     image = np.full((8, 8, 3), (1, 2, 3), np.uint8)
     assert DegradeFace(colour=0, swap=1)({"img": image})["img"][0, 0].tolist() == [3, 2, 1]

@@ -14,14 +14,15 @@ from mmpose.registry import TRANSFORMS
 from mmdvln.datasets.transforms.parts import visible_parts
 from mmdvln.datasets.transforms.randomness import sample_rng
 
-_CELL = 3  # The flow is computed every so many pixels, and interpolated.
-_NEEDED = ("left_brow", "right_brow", "outer_lips", "inner_lips")
+_CELL = 2  # The flow is computed every so many pixels, and interpolated.
+_BROWS, _EYES = ("left_brow", "right_brow"), ("left_eye", "right_eye")
+_NEEDED = (*_BROWS, *_EYES, "outer_lips", "inner_lips")
 _AJAR = 0.08  # A mouth whose gap is under this share of its width has no inside to stretch.
 
 
 @TRANSFORMS.register_module()
 class MoveFeatures(BaseTransform):
-    """Augment expressions, by warping the brows, the mouth and the jaw together with their labels.
+    """Augment expressions, by warping the brows, eyes, mouth and jaw together with their labels.
 
     A network then follows each part, where it would have guessed it from the usual face. It goes
     right after the crop, and passes over a face whose markup does not name those parts.
@@ -61,7 +62,7 @@ def _sample(image: np.ndarray, places: np.ndarray) -> np.ndarray:
 
 def _flow(grid: np.ndarray, parts: Mapping[str, np.ndarray], rng: random.Random) -> np.ndarray:
     """How far what is at each place has come. Places and steps are x + iy."""
-    brows = [parts[name].mean() for name in _NEEDED[:2]]
+    brows = [parts[name].mean() for name in _BROWS]
     mouth = parts["outer_lips"].mean()
     # From here the mouth is at 0, and the middle between the brows at -i.
     unit = (mouth - sum(brows) / 2) / 1j
@@ -80,6 +81,11 @@ def _flow(grid: np.ndarray, parts: Mapping[str, np.ndarray], rng: random.Random)
         for brow in brows:
             centre = (brow - mouth) / unit - 0.12j + rng.gauss(0, 0.1)
             flow -= 1j * lift * rng.uniform(0.5, 1.1) * bump(centre, 0.25, 0.14)
+    if rng.random() < 0.6:  # In a look up or down, the lids follow the iris and the corners stay.
+        look = rng.uniform(-0.1, 0.1)
+        for eye in ((parts[name] - mouth) / unit for name in _EYES):
+            wide = max(np.ptp(eye.real), 0.05)
+            flow += 1j * look * wide * bump(eye.mean(), 0.27 * wide, 0.08)
     if rng.random() < 0.6:
         sideways, wider, smile = rng.gauss(0, 0.04), rng.uniform(-0.4, 0.15), rng.gauss(0, 0.04)
         bend = (
