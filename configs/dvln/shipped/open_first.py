@@ -15,7 +15,7 @@ model = dict(head=dict(expression_weight=0.2, score_weight=0.02, score_distance=
 train_dataloader = dict(
     batch_size=32,  # for each of two processes
     num_workers=0,
-    sampler=dict(shares=dict(fairface=11, extremes=4, open_images=1)),
+    sampler=dict(shares=dict(fairface=23, extremes=8, open_images=1)),
     dataset=dict(
         datasets=[_base_.mesh, extremes, people],
         pipeline=[
@@ -35,4 +35,4 @@ train_dataloader = dict(
         ],
     ),
 )
-train_cfg = dict(max_iters=40000, val_interval=4000)
+train_cfg = dict(max_iters=32000, val_interval=4000)
