@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-o", "--out", type=Path, required=True, help="the .onnx file to write")
     add("--default", action="store_true", help="make it the model's default markup")
     add("--max-faces", type=int, default=400, metavar="N", help="use at most N; default: 400")
-    add_set_options(parser, "fast")
+    add_set_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -57,5 +57,6 @@ def run(args: argparse.Namespace) -> int:
         print("Points not learned well: none")
     for face in result.odd:
         print(f"Labels that disagree with the rest, and were ignored: {face.source}")
+    print(f"Terms: {result.terms}")
     print(f"Wrote {args.out}. Use it with: mmdvln predict --model {args.out} --markup {args.name}")
     return 0

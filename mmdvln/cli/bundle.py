@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from mmdvln.cli.labelled import model_files
+from mmdvln.cli.labelled import add_model_option, model_files
 from mmdvln.cli.measures import add_requests
 from mmdvln.extras import require
 from mmdvln.files.writing import claim, protect, write_together
@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the command's options."""
     add = parser.add_argument
     add("-o", "--out", type=Path, required=True, metavar="FILE", help="the .onnx file to write")
-    add("--model", default="fast", help="fast (default), accurate, open, or an exported .onnx file")
+    add_model_option(add)
     add("--markup", help="the markup to give; default: the model's own")
     add("--channels", choices=("rgb", "bgr"), default="rgb", help="of its images; default: rgb")
     add("--video", action="store_true", help="also take the last frame's faces, as `previous`")

@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--format", choices=writable(), help="default: by --out's suffix; .xml needs dlib or cvat")
     add("--markup", dest="target", metavar="NAME", help="relabel in this markup of the model's")
     add("--image-only", action="store_true", help="relabel without using the labels' positions")
-    add_set_options(parser, "accurate", "--from-markup")
+    add_set_options(parser, markup_flag="--from-markup")
 
 
 def run(args: argparse.Namespace) -> int:

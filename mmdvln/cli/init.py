@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("sets", nargs="+", type=Path, metavar="DIR", help=SET_HELP)
     add("-o", "--out", type=Path, default=Path(), help="a folder, or the config's .py; default: .")
     add("--name", nargs="+", help="each set's markup, or one for all; default: the folders' names")
-    add_set_options(parser, "fast")
+    add_set_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mmdvln.files.writing import claim, protect
 from mmdvln.markups import MarkupSpec
-from mmdvln.runtime.model import WEIGHTS
+from mmdvln.runtime.model import DEFAULT_MODEL, WEIGHTS
 
 if TYPE_CHECKING:
     from mmdvln.labels import LabelledFace
@@ -19,16 +19,23 @@ if TYPE_CHECKING:
 SET_HELP = "a folder of labelled faces, or a label file such as a .csv, .json or .xml"
 
 
+def add_model_option(add: Callable[..., object], default: str | None = DEFAULT_MODEL) -> None:
+    """Declare ``--model``. What writes a model or labels keeps the default, for its terms."""
+    choices = "open, the research-only fast or accurate, or an exported .onnx file"
+    add("--model", default=default, help=f"{choices}; default: {default or 'fast'}")
+
+
 def add_set_options(
-    parser: argparse.ArgumentParser, model: str | None, markup_flag: str = "--markup"
+    parser: argparse.ArgumentParser,
+    model: str | None = DEFAULT_MODEL,
+    markup_flag: str = "--markup",
 ) -> None:
     """Declare how to read the sets, the model to look at them with, and ``--overwrite``."""
     add = parser.add_argument
     add(markup_flag, metavar="MARKUP", help="the labels' markup: a name or a .json file")
     add("--images", type=Path, metavar="DIR", help="where the images are, if not by the labels")
     add("--skip-broken", action="store_true", help="count the broken faces, and go on without")
-    choices = "fast, accurate, open, or an exported .onnx file"
-    add("--model", default=model, help=f"{choices}; default: {model or 'fast'}")
+    add_model_option(add, model)
     add("--threads", type=int, default=1, help="default: 1; 0 for every core")
     add("--detector", type=Path, metavar="FILE", help="a YuNet .onnx file to use")
     add("--overwrite", action="store_true", help="replace outputs that exist")

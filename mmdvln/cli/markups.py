@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mmdvln.cli.labelled import model_files, runs
+from mmdvln.cli.labelled import add_model_option, model_files, runs
 from mmdvln.files.writing import claim, protect, write_together
 from mmdvln.labels import read_pts
 from mmdvln.markups import Markup, canonical, get_markup, markup_names, mesh
@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the command's options."""
     add = parser.add_argument
     add("name", nargs="?", help="a markup's name or .json file; without it, list them all")
-    add("--model", default="fast", help="fast (default), accurate, open, or an exported .onnx file")
+    add_model_option(add, "fast")
     add("--draw", type=Path, metavar="FILE", help="write a chart with the point numbers")
     add("--image", type=Path, help="draw on this photo's largest face, not on the mean shape")
     add("--points", type=Path, metavar="PTS", help="draw this .pts file's points")

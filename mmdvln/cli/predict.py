@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from mmdvln.cli.given_boxes import LabelledBoxes
-from mmdvln.cli.labelled import model_files
+from mmdvln.cli.labelled import add_model_option, model_files
 from mmdvln.cli.measures import add_requests
 from mmdvln.cli.pictures import drawings_for, pass_for_inputs
 from mmdvln.cli.predict_job import Job
@@ -59,7 +59,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-q", "--quiet", action="store_true", help="print errors only")
 
     add = parser.add_argument_group("model").add_argument
-    add("--model", default="fast", help="fast (default), accurate, open, or an exported .onnx file")
+    add_model_option(add)
     add("--markup", help="the points to return; default: the model's own default")
     add("--threads", type=int, default=1, help="default: 1; 0 for every core")
     add("-j", "--jobs", type=int, default=1, metavar="N", help="images at once; default: 1")

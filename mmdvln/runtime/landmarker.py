@@ -18,7 +18,7 @@ from mmdvln.runtime.detection.finding import Finder
 from mmdvln.runtime.face import Face
 from mmdvln.runtime.head.placing import FIELD_OF_VIEW
 from mmdvln.runtime.locator import Locator
-from mmdvln.runtime.model import Model, Provider
+from mmdvln.runtime.model import DEFAULT_MODEL, Model, Provider
 from mmdvln.runtime.refining import fit_boxes
 
 Boxes = Sequence[ArrayLike | None] | None
@@ -28,7 +28,7 @@ class Landmarker:
     """Finds faces and their landmarks. Threads may share one, and it can be pickled.
 
     Args:
-        model: ``"fast"``, ``"accurate"``, ``"open"`` or the path of an exported model.
+        model: ``"open"``, the research-only ``"fast"`` or ``"accurate"``, or an exported file.
         threads: How many threads one call may use in the networks; 0 for every core.
         provider: An ONNX Runtime provider's name, or its name and options.
         threshold: The lowest ``detector_score`` of a face, from 0.2 to 1.
@@ -48,7 +48,7 @@ class Landmarker:
 
     def __init__(
         self,
-        model: str | os.PathLike[str] = "fast",
+        model: str | os.PathLike[str] = DEFAULT_MODEL,
         *,
         threads: int = 1,
         provider: Provider | None = None,

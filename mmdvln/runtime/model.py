@@ -24,6 +24,7 @@ from mmdvln.runtime import forking
 from mmdvln.runtime.metadata import ModelInfo
 
 SHIPPED = ("fast", "accurate", "open")
+DEFAULT_MODEL = "open"  # The one whose terms allow any use.
 WEIGHTS = Path(__file__).with_name("weights")
 
 MAX_MODEL_BYTES = 2 << 30

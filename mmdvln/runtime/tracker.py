@@ -22,6 +22,7 @@ from mmdvln.runtime.detection.finding import KEEP, Found
 from mmdvln.runtime.face import Face
 from mmdvln.runtime.landmarker import Landmarker
 from mmdvln.runtime.looks import Look
+from mmdvln.runtime.model import DEFAULT_MODEL
 from mmdvln.runtime.query import Estimate, View
 from mmdvln.runtime.smoothing import HeadMotion, SteadyMesh, smooth, smooth_depth
 
@@ -113,7 +114,7 @@ class Tracker:
 
     def __init__(
         self,
-        landmarker: Landmarker | str | os.PathLike[str] = "fast",
+        landmarker: Landmarker | str | os.PathLike[str] = DEFAULT_MODEL,
         markup: str | None = None,
         *,
         smoothing: float = 1.0,

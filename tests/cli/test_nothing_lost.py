@@ -57,7 +57,7 @@ def start(command, **options):
 
 @pytest.fixture(scope="module")
 def find():
-    return Landmarker()
+    return Landmarker("fast")
 
 
 @pytest.mark.parametrize("form", writable())
@@ -81,7 +81,8 @@ def test_what_one_command_writes_every_other_reads_whole(
     (folder / "photos/one.png").rename(folder / f"photos/{name}1.png")
     wanted = {p.name: [f.points for f in find(p, markup=markup)] for p in folder.rglob("*.png")}
     first, second = folder / "first" / OUT[form], folder / "second" / OUT[then]
-    assert run(f"predict {folder}/photos -q --markup {markup} --format {form} -o {first}") == 0
+    options = f"--model fast --markup {markup} --format {form}"
+    assert run(f"predict {folder}/photos -q {options} -o {first}") == 0
     assert run(f"convert {first} --format {then} -o {second}") == 0
     for path in (first, second):
         faces = read_faces(path, "all")
@@ -174,7 +175,7 @@ def test_predictions_beside_peoples_labels_mark_only_themselves(capsys):
     assert run("predict in -q --format pts -o in") == 1
     assert [face.model_labelled for face in read_faces("in", "all")] == [False, True, True]
     before = contents()
-    assert run("predict in/sub/two.png --format pts -o in --markup wflw98") == 2
+    assert run("predict in/sub/two.png --format pts -o in --markup mtfl5") == 2
     assert "two markups" in capsys.readouterr().err and contents() == before
 
 

@@ -91,6 +91,24 @@ def test_an_output_that_another_run_is_making_is_refused(command, capsys):
     assert f"{out}: another run" in capsys.readouterr().err and not out.exists()
 
 
+def test_by_default_nothing_is_made_from_research_weights(capsys):
+    free = Landmarker("open").info.licence
+    assert Landmarker().info.licence == free and "Apache-2.0" in free
+    assert main(["adapt", "faces", "--name", "mine", "-o", "mine.onnx"]) == 0
+    assert Landmarker("mine.onnx").info.licence == free and free in capsys.readouterr().out
+    for command in ("predict faces -o x.csv", "convert faces -o x.csv", "bundle -o x.onnx"):
+        assert main([*command.split(), "--markup", "wflw98"]) == 2
+        assert "'fast' or 'accurate' (Research only" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("options", "start"), [("", "open"), ("--model fast", "fast"), ("--model accurate", "fast")]
+)
+def test_init_starts_from_research_weights_only_on_request(options, start):
+    assert main(["init", "faces", "-o", "mine.py", *options.split()]) == 0
+    assert load_config("mine.py").load_from == f"mmdvln://{start}"
+
+
 def test_init_leaves_no_part_of_a_project(monkeypatch):
     shutil.copytree("faces", "again")
     charts = [np.zeros((8, 8, 3), np.uint8), KeyboardInterrupt]

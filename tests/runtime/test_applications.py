@@ -25,11 +25,11 @@ BOX = (160, 110, 370, 340)
 
 @pytest.fixture(scope="module")
 def fast():
-    return Landmarker()
+    return Landmarker("fast")
 
 
 def test_rgb_arrays_give_the_same_faces_and_files_are_not_swapped(fast):
-    find, points = Landmarker(channels="rgb"), fast(BGR)[0].points
+    find, points = Landmarker("fast", channels="rgb"), fast(BGR)[0].points
     with warnings.catch_warnings():
         warnings.simplefilter("error")
         for image in (RGB, cv2.cvtColor(RGB, cv2.COLOR_RGB2RGBA), PATH):
@@ -42,28 +42,30 @@ def test_rgb_arrays_give_the_same_faces_and_files_are_not_swapped(fast):
 
 def test_with_yunet_the_wrong_order_gets_a_warning(real_data):
     yunet = real_data / "yunet.onnx"
-    find = Landmarker(detector=yunet)
+    find = Landmarker("fast", detector=yunet)
     for call in (find, Tracker(find)):
         with pytest.warns(UserWarning, match='channels="rgb"'):
             call(RGB)
     with pytest.warns(UserWarning, match='channels="bgr"'):
-        Landmarker(detector=yunet, channels="RGB")(BGR)
+        Landmarker("fast", detector=yunet, channels="RGB")(BGR)
     with warnings.catch_warnings():
         warnings.simplefilter("error")
-        assert find(BGR) and Landmarker(detector=yunet, check_channels=False)(RGB)
+        assert find(BGR) and Landmarker("fast", detector=yunet, check_channels=False)(RGB)
 
 
 def test_any_callable_can_be_the_detector(fast):
     seen = []
-    find = Landmarker(detector=lambda image: seen.append(image) or [(*BOX, 0.7)], channels="rgb")
+    find = Landmarker(
+        "fast", detector=lambda image: seen.append(image) or [(*BOX, 0.7)], channels="rgb"
+    )
     (face,) = find(PATH)
     assert_array_equal(seen[0], RGB)
     assert face.detector_score == 0.7
     assert_array_equal(face.points, fast(PATH, [BOX], refine=True)[0].points)
     assert_allclose(face.points, fast(PATH)[0].points, atol=5)
-    assert Landmarker(detector=lambda image: None)(PATH) == []
+    assert Landmarker("fast", detector=lambda image: None)(PATH) == []
     with pytest.raises(ValueError, match="A detector returns a list of"):
-        Landmarker(detector=lambda image: [{"box": BOX}])(PATH)
+        Landmarker("fast", detector=lambda image: [{"box": BOX}])(PATH)
 
 
 def test_boxes_in_fractions_get_a_message(fast):
@@ -100,7 +102,7 @@ def test_a_close_up_that_overflows_the_frame(fast):
 
 @pytest.mark.slow
 def test_a_used_landmarker_pickles_and_works_in_a_spawned_worker():
-    find = Landmarker(max_faces=1, channels="rgb")
+    find = Landmarker("fast", max_faces=1, channels="rgb")
     (face,) = find(RGB, markup="wflw98")
     assert len(pickle.dumps(find)) < 200_000, "the weights are not copied"
     with multiprocessing.get_context("spawn").Pool(1) as pool:
@@ -114,11 +116,11 @@ def test_threads_do_not_hang_a_forked_worker():
     code = f"""
 import os, signal, sys
 from mmdvln import Landmarker
-find = Landmarker(threads=2)
+find = Landmarker("fast", threads=2)
 points = find({PATH!r})[0].points
 if os.fork() == 0:
     signal.alarm(120)
-    faces = find({PATH!r}) + Landmarker(threads=2)({PATH!r})
+    faces = find({PATH!r}) + Landmarker("fast", threads=2)({PATH!r})
     sys.exit(0 if [(face.points == points).all() for face in faces] == [True] * 2 else 1)
 sys.exit(os.waitstatus_to_exitcode(os.wait()[1]))
 """

@@ -10,8 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from mmdvln.labels import LabelledFace
-from mmdvln.markups import Markup
+from mmdvln.markups import Markup, get_markup, markup_names
 from mmdvln.runtime.fingerprints import of_face, pack
+from mmdvln.runtime.model import DEFAULT_MODEL
 from mmdvln.scoring.calibration import Prior, fit_platt
 from mmdvln.scoring.measures import NORMS, face_errors, face_sizes, mean_error
 from mmdvln.workflows.adapt.graph import MixedRows, add_rows
@@ -36,6 +37,7 @@ class Adaptation:
         errors: The mean error by each norm that the markup has.
         weak: The points that it cannot learn well, with their errors over the face's side.
         odd: The faces whose labels disagree with the rest, and so count for nothing in the fit.
+        terms: The starting model's, which the new file keeps.
     """
 
     content: bytes
@@ -43,12 +45,13 @@ class Adaptation:
     errors: dict[str, float]
     weak: dict[int, float]
     odd: list[LabelledFace]
+    terms: str
 
 
 def adapt(
     faces: Sequence[LabelledFace],
     name: str,
-    model: str | os.PathLike[str] = "fast",
+    model: str | os.PathLike[str] = DEFAULT_MODEL,
     *,
     default: bool = False,
     threads: int = 1,
@@ -105,6 +108,7 @@ def adapt(
         {norm: mean_error(e) for norm, e in errors.items() if not np.isnan(e).all()},
         {int(index): float(by_point[index]) for index in np.flatnonzero(by_point > limit)},
         [faces[index] for index in np.flatnonzero(odd)],
+        info.licence,
     )
 
 
@@ -112,6 +116,12 @@ def _check(faces: Sequence[LabelledFace], markup: Markup, probe: Probe) -> None:
     if any(other.name == markup.name for other in probe.info.markups):
         raise ValueError(
             f"{probe.model.path} has a markup {markup.name} already; take another name"
+        )
+    known = get_markup(markup.name) if markup.name in markup_names() else markup
+    if known.num_points != markup.num_points:
+        raise ValueError(
+            f"{markup.name} is a built-in markup of {known.num_points} points, and these labels "
+            f"have {markup.num_points}; take another name"
         )
     if (photos := len({face.image for face in faces})) < FEWEST_FACES:
         raise ValueError(

@@ -18,6 +18,7 @@ from mmdvln.labels.sets import LabelledSet
 from mmdvln.labels.splits import in_validation
 from mmdvln.media import read_image
 from mmdvln.runtime.drawing import draw_markup
+from mmdvln.runtime.model import DEFAULT_MODEL
 from mmdvln.workflows.adapt.describing import Description
 
 _VAL_FRACTION = 0.1
@@ -68,13 +69,14 @@ def config_text(
     path: Path,
     images: Path | None = None,
     skip_broken: bool = False,
-    model: str = "fast",
+    model: str = DEFAULT_MODEL,
 ) -> str:
     """A config at ``path``. It names files from its own folder, so the two can move together.
 
-    It fine-tunes ``open`` if that is the ``model``, and otherwise ``fast``.
+    It fine-tunes ``fast`` if the ``model`` is that or ``accurate``, and otherwise ``open``.
     """
-    start, base = ("open", "finetune_open") if model == "open" else ("fast", "finetune")
+    for_research = model in ("fast", "accurate")
+    start, base = ("fast", "finetune") if for_research else ("open", "finetune_open")
 
     def near(file: Path) -> str:
         relative = Path(os.path.relpath(file.resolve(), path.parent.resolve())).as_posix()

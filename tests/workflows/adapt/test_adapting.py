@@ -77,7 +77,7 @@ def test_old_markups_are_unchanged_even_after_adapting_twice(adapted, w300, tmp_
     onnx.checker.check_model(twice)
     after = Landmarker(twice)
     assert after.markups[-2:] == ["halves", "inner"] and after.info.default_markup == "ibug68"
-    for before in (Landmarker("fast"), Landmarker(adapted[1])):
+    for before in (Landmarker(), Landmarker(adapted[1])):
         for name in before.markups:
             old, new = (find(w300[0].image, markup=name)[0] for find in (before, after))
             assert old.to_dict() == new.to_dict()
@@ -125,7 +125,12 @@ def test_it_names_weak_points_and_odd_faces(w300):
 
 @pytest.mark.parametrize(
     ("count", "name", "cause"),
-    [(9, "a", "at least 10"), (20, "wflw98", "already"), (20, "a b", "name is 1 to 64")],
+    [
+        (9, "a", "at least 10"),
+        (20, "ibug68", "already"),
+        (20, "wflw98", "built-in markup of 98"),
+        (20, "a b", "name is 1 to 64"),
+    ],
 )
 def test_what_cannot_be_adapted_is_refused(drawn, count, name, cause):
     with pytest.raises(ValueError, match=cause):

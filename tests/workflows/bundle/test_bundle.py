@@ -105,13 +105,14 @@ def test_the_last_frames_faces_are_followed_until_they_are_gone(video):
 
 def test_the_command_writes_standard_operators_and_the_terms(tmp_path, capsys):
     out = tmp_path / "faces.onnx"
-    assert main(["bundle", "--markup", "wflw98", "-o", str(out)]) == 0
+    assert main(["bundle", "--markup", "mesh478", "-o", str(out)]) == 0
     model = onnx.load(out)
     onnx.checker.check_model(model)
     assert [(one.domain, one.version) for one in model.opset_import] == [("", 17)]
     assert [one.name for one in model.graph.input] == ["image"]
     about = json.loads(model.metadata_props[0].value)
-    assert about["licence"] == Landmarker().info.licence and about["markup"]["num_points"] == 98
+    assert about["licence"] == Landmarker("open").info.licence
+    assert about["markup"]["num_points"] == 478
     assert about["licence"] in capsys.readouterr().out
     assert main(["bundle", "-o", str(out)]) == 2 and onnx.load(out) == model
 
