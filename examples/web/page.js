@@ -69,7 +69,7 @@ function measures({ points, transform, gaze, blendshapes }) {
     .map(([weight, name]) => `${name} ${weight.toFixed(2)}`);
   return [
     `Distance: about ${Math.round(distance)} cm`,
-    `Gaze: yaw ${yaw}°, pitch ${pitch}°`,
+    Number.isNaN(yaw) ? "Gaze: the eyes are closed or covered" : `Gaze: yaw ${yaw}°, pitch ${pitch}°`,
     `Expression: ${strongest.join(", ")}`,
   ].join("\n");
 }

@@ -158,13 +158,15 @@ class Face:
 
     @property
     def eye_opening(self) -> EyeOpening | None:
-        """The subject's left and right eye's height over its width; about 0.3 when open."""
+        """Each eye's height over its width, about 0.3 when open; ``None`` if both are covered."""
         return self._eyes.opening if self._eyes else None
 
     @property
     def eyes_closed(self) -> bool | None:
-        """Whether both eyes are closed. A ``Tracker`` judges by the person's own open eyes."""
-        return self._eyes.closed() if self._eyes and self._closed is None else self._closed
+        """Whether both eyes are closed; ``None`` if they are covered, as by dark glasses."""
+        if self._eyes is None:
+            return None
+        return self._eyes.closed() if self._closed is None else self._closed
 
     @cached_property
     def mouth_opening(self) -> float | None:
@@ -173,7 +175,7 @@ class Face:
 
     @cached_property
     def _eyes(self) -> Eyes | None:
-        return self._query.outlines.measure_eyes(self._fit.points)
+        return self._query.eyes(self._fit)
 
     def part(self, name: str) -> np.ndarray:
         """The points of the part ``name``, such as ``"left_eye"``, the subject's own left."""

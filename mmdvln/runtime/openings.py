@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from itertools import combinations, pairwise
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -13,10 +14,18 @@ from mmdvln.markups import Markup
 CLOSED = 0.13
 """Eyes whose opening is under this read as closed, where nothing is known of the person."""
 
+COVERED = 0.6
+"""An eye whose mean score is under this share of the rest of the face's cannot be seen."""
+WINK = 1.5
+"""In closed eyes, the more open one stays within this many times the limit."""
+COUNTS = 0.25
+"""An eye with no more weight than this has no say in that."""
+
+LEAST_SCORE = 1e-3  # A heatmap's can be 0 or less.
 _LEAST_POINTS = 4
 # An eye's six points span two thirds of their box, so this makes area over width squared their
 # eye aspect ratio. Area serves for an outline of any number of points.
-_ASPECT = 1.5
+ASPECT = 1.5
 _WIDEST = 2.0  # In profile a mouth's corners can coincide.
 
 
@@ -28,7 +37,7 @@ class EyeOpening(NamedTuple):
 
 
 class Eyes(NamedTuple):
-    """Both eyes' ``opening``, and their ``mean`` by ``weights``, in which a far eye has little."""
+    """Both eyes' ``opening``, and their ``mean``. A far or covered eye has little weight."""
 
     opening: EyeOpening
     weights: tuple[float, float]
@@ -41,11 +50,12 @@ class Eyes(NamedTuple):
     @property
     def widest(self) -> float:
         """The opening of the more open eye, of those that can be seen."""
-        return max(o for o, weight in zip(self.opening, self.weights, strict=True) if weight > 0.25)
+        pairs = zip(self.opening, self.weights, strict=True)
+        return max(opening for opening, weight in pairs if weight > COUNTS)
 
     def closed(self, limit: float = CLOSED) -> bool:
         """Whether both are. One eye's reading may stray, but not as far as in a wink."""
-        return self.mean < limit and self.widest < 1.5 * limit
+        return self.mean < limit and self.widest < WINK * limit
 
 
 class Outlines(NamedTuple):
@@ -76,19 +86,24 @@ class Outlines(NamedTuple):
             mouth = include(one, lips), include(one, corners)
         return cls(eyes, mouth)
 
-    def measure_eyes(self, points: np.ndarray) -> Eyes | None:
+    def measure_eyes(self, points: np.ndarray, scores: np.ndarray, usual: float) -> Eyes | None:
+        """``None`` if neither can be seen. ``usual`` is the score of the face's clear points."""
         if self.eyes is None:
+            return None
+        sure = [max(fmean(scores.take(eye).tolist()), LEAST_SCORE) for eye in self.eyes]
+        if max(sure) < COVERED * usual:
             return None
         left, right = (_as_complex(points, eye) for eye in self.eyes)
         widths = _width_squared(left), _width_squared(right)
-        opening = EyeOpening(_ASPECT * _area(left) / widths[0], _ASPECT * _area(right) / widths[1])
-        return Eyes.of(opening, (widths[0] / sum(widths), widths[1] / sum(widths)))
+        opening = EyeOpening(ASPECT * _area(left) / widths[0], ASPECT * _area(right) / widths[1])
+        weights = widths[0] * sure[0], widths[1] * sure[1]
+        return Eyes.of(opening, (weights[0] / sum(weights), weights[1] / sum(weights)))
 
     def measure_mouth(self, points: np.ndarray) -> float | None:
         if self.mouth is None:
             return None
         lips, corners = (_as_complex(points, indices) for indices in self.mouth)
-        return min(_ASPECT * _area(lips) / _width_squared(corners), _WIDEST)
+        return min(ASPECT * _area(lips) / _width_squared(corners), _WIDEST)
 
 
 def _loop(markup: Markup, part: str) -> Sequence[int]:

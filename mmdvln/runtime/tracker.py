@@ -262,7 +262,7 @@ class Tracker:
                     track.look, track.own_look = look, look if clear else track.own_look
                 track.estimate, track.placement, track.motion = estimate, place, motion
                 track.sure = sure
-                self._keep(track, raw.points if fair else None)
+                self._keep(track, raw if fair else None)
         self._add(image, strangers)
 
     def _still_there(
@@ -308,7 +308,7 @@ class Tracker:
                 continue
             else:
                 self._next_id += 1
-            self._keep(track, estimate.points)
+            self._keep(track, estimate)
 
     def _returning(self, new: _Track) -> _Track | None:
         """The lost face that a new one is: near it and like it, or coming out from behind."""
@@ -340,11 +340,11 @@ class Tracker:
             and self._query.trust(new.estimate) < _SURE
         )
 
-    def _keep(self, track: _Track, measured: np.ndarray | None) -> None:
+    def _keep(self, track: _Track, measured: Estimate | None) -> None:
         """Go on following a face. Blinks are told from points that no smoothing has touched."""
         track.last_seen = self._frame
         self._tracks.append(track)
-        if measured is not None and (eyes := self._query.outlines.measure_eyes(measured)):
+        if measured is not None and (eyes := self._query.eyes(measured)):
             track.blinks.add(eyes, self._time)
 
     def _mark_hidden(self, lost: _Track) -> None:

@@ -10,7 +10,7 @@ from mmdvln.runtime.query import Query
 from tests.runtime import dots
 
 
-def face_with(left, right, mouth, roll=0):
+def face_with(left, right, mouth, roll=0, scores=(1, 1, 1), **tracked):
     points = dots.truth(0, 0, 200)
     for start, opening in ((36, right), (42, left)):
         lid = 15 * opening
@@ -20,7 +20,9 @@ def face_with(left, right, mouth, roll=0):
     lip = 30 * mouth
     across, down = [-30, -10, 0, 10, 30, 10, 0, -10], [0, -lip, -lip, -lip, 0, lip, lip, lip]
     points[60:68] = np.column_stack([across, down]) + (0, 50)
-    return Face(Query(dots.info()), dots.place(points, 300, 300, 1, roll), np.ones(68))
+    of_left, of_right, of_rest = scores
+    scores = np.repeat([of_rest, of_right, of_left, of_rest], [36, 6, 6, 20])
+    return Face(Query(dots.info()), dots.place(points, 300, 300, 1, roll), scores, **tracked)
 
 
 @pytest.mark.parametrize("roll", [0, 70])
@@ -34,6 +36,23 @@ def test_openings_are_heights_over_widths_from_the_subjects_side(roll):
 def test_closed_means_both(left, right, closed):
     face = face_with(left, right, 0)
     assert face.eyes_closed is bool(closed) and face.blinks is None
+
+
+@pytest.mark.parametrize("tracked", [{}, dict(eyes_closed=False)])
+def test_covered_eyes_are_neither_open_nor_closed(tracked):
+    face = face_with(0.3, 0.3, 0.5, scores=(0.2, 0.3, 0.9), **tracked)
+    assert face.eye_opening is face.eyes_closed is face.gaze is None
+    assert face.to_dict()["eyes_closed"] is None and face.mouth_opening > 0.4
+
+
+@pytest.mark.parametrize("score", [0.2, 0])
+def test_eyes_that_score_as_low_as_the_rest_are_not_covered(score):
+    assert face_with(0.3, 0.3, 0, scores=[score] * 3).eyes_closed is False
+
+
+@pytest.mark.parametrize(("seen", "guessed", "closed"), [(0.05, 0.3, True), (0.3, 0.05, False)])
+def test_beside_a_covered_eye_the_other_decides(seen, guessed, closed):
+    assert face_with(seen, guessed, 0, scores=(0.9, 0.1, 0.9)).eyes_closed is closed
 
 
 def test_every_markup_of_a_model_gives_the_same_openings(find):

@@ -13,7 +13,7 @@ from mmdvln.markups.canonical import BLENDSHAPES
 from mmdvln.runtime.detection.finding import CANDIDATE, FIT_WEIGHT, KEEP, POWER
 from mmdvln.runtime.detection.network import SHIPPED_DETECTOR
 from mmdvln.runtime.landmarker import Landmarker
-from mmdvln.workflows.bundle import heads
+from mmdvln.workflows.bundle import eyes, heads
 from mmdvln.workflows.bundle.fitting import Fitter
 from mmdvln.workflows.bundle.placing import Place, placement
 from mmdvln.workflows.bundle.scanning import SCORE, Scanner, appended, largest_first, no_rows
@@ -32,8 +32,9 @@ from mmdvln.workflows.bundle.tracing import (
 METADATA_KEY = "mmdvln_bundle"
 FORMAT_VERSION = 1
 
-# A face's row goes on with its quality, its last crop's place, and its points, scores and depth.
-_QUALITY, _CROP, _POINTS = SCORE + 1, SCORE + 2, SCORE + 7
+# A face's row goes on with its quality, whether it has a gaze, its last crop's place, and its
+# points, scores and depth.
+_QUALITY, _LOOKS, _CROP, _POINTS = SCORE + 1, SCORE + 2, SCORE + 3, SCORE + 8
 
 
 def bundle(
@@ -69,7 +70,7 @@ def bundle(
             following, places = previous.length() > 0, previous.to(np.float64)
             (candidates,) = choose(following, lambda: [scanner.follow(image, places)], search)
             threshold = threshold * (1 + (KEEP - 1) * following.to(np.float64))
-        rows = _fit_each(fitter, image, candidates, threshold, options.max_faces)
+        rows = _fit_each(fitter, image, candidates, threshold, options.max_faces, "gaze" in also)
         rows = largest_first(rows)
         outputs = _outputs(rows, query.count, query.has_depth)
         return outputs | (_measures(fitter, image, rows, also) if also else {})
@@ -91,7 +92,7 @@ def bundle(
 
 
 def _fit_each(
-    fitter: Fitter, image: Value, candidates: Value, threshold: Any, most: int | None
+    fitter: Fitter, image: Value, candidates: Value, threshold: Any, most: int | None, gaze: bool
 ) -> Value:
     """``Finder.fit``: a row for each face."""
     query, learned = fitter.locator.query, fitter.locator.model.info.quality
@@ -103,7 +104,10 @@ def _fit_each(
         trust = op("Min", scored, fit.quality)
         score = op("Pow", (1 - FIT_WEIGHT) * candidate.take(SCORE) + FIT_WEIGHT * trust, POWER)
         own = (one.cut([0], [query.count], [0]).reshape(-1) for one in fit[:3])
-        row = join(stack(*place, score, fit.quality if learned else scored), crop, *own)
+        looks: Any = 0
+        if gaze and query.outlines.eyes:
+            looks = eyes.are_open(query.outlines.eyes, fit, fitter.better_half(fit)).to(np.float64)
+        row = join(stack(*place, score, fit.quality if learned else scored, looks), crop, *own)
         rows = appended(rows, row, (score >= threshold) & ~place.same_face(Place.of(rows)).any())
         return most is None or rows.length() < most, rows
 
@@ -123,8 +127,10 @@ def _measures(fitter: Fitter, image: Value, rows: Value, names: Collection[str])
         else:
             points, depth = fitter.mesh(image, Place.of(row.cut([_CROP], [_POINTS], [0])))
         head = heads.place_head(points, depth, image, locator.field_of_view)
-        values = (heads.MEASURES[name][0](head).to(np.float32).expand(0) for name in chosen)
-        return True, *map(join, tables, values)
+        values = {name: heads.MEASURES[name][0](head).to(np.float32) for name in chosen}
+        if "gaze" in values:
+            values["gaze"] = op("Where", row.take(_LOOKS) > 0, values["gaze"], np.nan)
+        return True, *map(join, tables, (value.expand(0) for value in values.values()))
 
     nothing = [constant(np.zeros((0, *shape)), np.float32) for shape in shapes]
     tables = zip(chosen, loop(measure, nothing, rows.length()), shapes, strict=True)

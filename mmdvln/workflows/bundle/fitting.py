@@ -99,12 +99,15 @@ class Fitter:
         found = self._read(inputs, self.locator.mesh_rows)
         return self._in_image(found["points"], found["depth"], matrix, place)
 
+    def better_half(self, fit: Fit) -> Value:
+        """``Query._better_half``."""
+        scores, count = fit.scores.take(self.locator.query.scored), len(self.locator.query.scored)
+        better = scores.take(descending(scores, count - count // 2)).reduce("Mean", 0)
+        return op("Min", op("Max", better, 0), 1)
+
     def scored_quality(self, fit: Fit) -> Value:
         """``Query._scored_quality``."""
-        query = self.locator.query
-        scores, count = fit.scores.take(query.scored), len(query.scored)
-        better = scores.take(descending(scores, count - count // 2)).reduce("Mean", 0)
-        better = op("Min", op("Max", better, 0), 1)
+        query, better = self.locator.query, self.better_half(fit)
         if not query.guided:
             return better
         axis, nose = ((query.turn_weights @ fit.points).take(row) for row in (0, 1))

@@ -144,3 +144,11 @@ def test_it_gives_the_measures_that_are_asked_for(markup):
     assert_allclose(found["blendshapes"], [[*f.blendshapes.values()] for f in faces], atol=0.01)
     assert run(0 * PAIR)["transform"].shape == (0, 4, 4)
     assert "gaze" not in opened(bundle(find, markup, also=["transform"]))(PAIR)
+
+
+def test_closed_eyes_have_no_gaze(real_data):
+    find = Landmarker(max_faces=1)
+    run = opened(bundle(find, also=["gaze"]))
+    photos = list(map(read_image, sorted(real_data.glob("closed_eyes/train/*"))[:5]))
+    without = [find(photo)[0].gaze is None for photo in photos]
+    assert any(without) and [np.isnan(run(photo)["gaze"]).all() for photo in photos] == without
