@@ -18,8 +18,8 @@ import numpy as np
 from mmdvln.cli.sources import Source, find_sources
 from mmdvln.cli.workers import in_order
 from mmdvln.files.writing import claim, partial_path, protect
-from mmdvln.labels import LabelledFace
-from mmdvln.labels.output import Output, Picture, markup_beside
+from mmdvln.labels import LabelledFace, read_faces
+from mmdvln.labels.output import Output, Picture, markup_beside, real_place
 from mmdvln.labels.registry import formats, writable
 from mmdvln.labels.writing import format_for, open_labels
 from mmdvln.markups import get_markup
@@ -35,13 +35,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("inputs", nargs="+", metavar="INPUT", help="an image or a folder")
     add("-o", "--out", type=Path, required=True, help="a file, or a folder for pts and labelme")
     add("--format", choices=writable(), help="default: by --out's suffix")
-    add("--teacher", default="mediapipe", help="mediapipe (default), or a .py file with load()")
+    add("--teacher", default="mediapipe", help="mediapipe (default), mmdvln, or a .py file")
     add("--weights", type=Path, metavar="PATH", help="its weights, such as face_landmarker.task")
     add("--python", metavar="PATH", help="the Python that has its packages; default: this one")
     add("--markup", help="the markup of a .py teacher: a name or a .json file")
     add("--views", type=int, default=4, choices=range(1, 7), help="of each face; default: 4")
     add("--tolerance", type=float, default=0.01, help="by the box's diagonal; default: 0.01")
     add("--max-faces", type=int, metavar="N", help="keep the N largest faces")
+    add("--unless-in", type=Path, metavar="LABELS", help="skip the photos that have a face there")
     add("-j", "--jobs", type=int, default=1, metavar="N", help="images at once; default: 1")
     add("--overwrite", action="store_true", help="replace outputs that exist")
 
@@ -73,10 +74,14 @@ def run(args: argparse.Namespace) -> int:
         counts["skipped"] += 1
         name = video.address or video.path
         print(f"mmdvln: skipped {name}: it has several frames or pages", file=sys.stderr)
+    outputs = [args.out, partial_path(args.out), markup_beside(args.out)]
+    read = file, args.weights, args.markup, args.unless_in
+    protect(outputs, [*(photo.path for photo in photos), *read])
+    if args.unless_in:
+        done = {real_place(face.image) for face in read_faces(args.unless_in, "all")}
+        photos = [photo for photo in photos if real_place(photo.path) not in done]
     if not photos:
         raise ValueError("There are no photos to label")
-    outputs = [args.out, partial_path(args.out), markup_beside(args.out)]
-    protect(outputs, [*(photo.path for photo in photos), file, args.weights, args.markup])
     if formats()[form].suffixes:
         claim(args.out, args.overwrite)
     job = _Job(Labeller(teacher, markup, args.views, args.tolerance), args.max_faces)

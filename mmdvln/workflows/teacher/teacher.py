@@ -13,7 +13,10 @@ from typing import IO, Any, cast
 import cv2
 import numpy as np
 
-BUILT_IN = {"mediapipe": (Path(__file__).with_name("face_landmarker.py"), "mesh478")}
+BUILT_IN = {
+    "mediapipe": (Path(__file__).with_name("face_landmarker.py"), "mesh478"),
+    "mmdvln": (Path(__file__).with_name("exported_mesh.py"), "mesh478"),
+}
 """The teacher files that come with mmdvln, and their markups."""
 
 

@@ -72,6 +72,20 @@ def test_depth_survives_conversion_or_its_loss_is_told(capsys):
     assert "no place for a face's depth" in capsys.readouterr().err
 
 
+def test_a_second_teacher_labels_what_the_first_left(capsys):
+    shutil.copy(get_sample_data("grace_hopper.jpg", asfileobj=False), "photos/portrait.jpg")
+    shutil.copy("photos/portrait.jpg", "photos/done.jpg")
+    assert main(["predict", "photos/done.jpg", "--markup", "mesh478", "-o", "first.csv"]) == 0
+    second = ["label", "photos", "--teacher", "mmdvln", "--unless-in", "first.csv"]
+    assert main([*second, "-o", "second.jsonl"]) == 0
+    assert "1 face(s) model-labelled in 4 image(s)" in capsys.readouterr().err
+    (first,), (face,) = (read_faces(name, "all") for name in ("first.csv", "second.jsonl"))
+    assert face.image.name == "portrait.jpg" and face.model_labelled
+    assert abs(face.points - first.points).mean() < 2 and abs(face.depth - first.depth).mean() < 2
+    assert main([*second, "-o", "first.csv", "--overwrite"]) == 2
+    assert "is an input" in capsys.readouterr().err
+
+
 @pytest.mark.parametrize(
     ("stray", "kept"), [((0, 0, 0, 0), 1), ((0, 0, 20, 0), 1), ((0, 9, -9, 18), 0)]
 )
