@@ -162,6 +162,8 @@ class FaceDataset(BaseDataset):
         }
         if face.depth is not None:
             info["depth"] = face.depth
+        if (covered := labelled & ~face.visible).any():
+            info["keypoints_covered"] = covered[None]
         if self._guesses is not None:
             info["keypoints_hidden"] = (~labelled & np.isfinite(points[:, 0]))[None]
         if self._pseudo_labels is not None:

@@ -36,7 +36,7 @@ class FlipStandardizeTransform(BaseTransform):
     - keypoints
     - keypoints_visible
     - bbox, bbox_center, img_mask (optional)
-    - yaw, depth, keypoints_hidden, pseudo_labels (optional)
+    - yaw, depth, keypoints_hidden, keypoints_covered, pseudo_labels (optional)
 
     Added Keys:
 

@@ -5,9 +5,21 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from mmdvln.datasets import CoverFace, CropFace, DegradeFace, DeriveMarkups, MoveFeatures, PackFace
+from mmdvln.datasets import (
+    CoverFace,
+    CropFace,
+    DegradeFace,
+    DeriveMarkups,
+    FaceDataset,
+    LoadFace,
+    MoveFeatures,
+    PackFace,
+    RandomMirror,
+)
 from mmdvln.datasets.extremes import are_extreme
 from mmdvln.datasets.targets import Targets
+from mmdvln.labels import LabelledFace
+from mmdvln.labels.writing import write_faces
 from mmdvln.markups import get_markup
 from mmdvln.media import write_image
 from tests.datasets.test_mesh_transforms import sample
@@ -55,6 +67,18 @@ def test_so_do_just_the_points_under_a_piece(photos, seed):
     deep = cv2.erode(results["img"], np.ones((5, 5), np.uint8))[y, x, 0] == 255
     touched = results["img"][y, x, 0] > 150
     assert set(np.flatnonzero(deep)) <= low(results, MESH) <= set(np.flatnonzero(touched))
+
+
+@pytest.mark.parametrize(("mirrored", "corner", "other"), [(0, 48, 54), (1, 54, 48)])
+def test_so_do_all_markups_where_the_labels_mark_a_cover(photos, tmp_path, mirrored, corner, other):
+    shape, path = posed()[:, :2], tmp_path / "set/a.png"
+    write_image(path, np.full((224, 224, 3), 150, np.uint8))
+    visible = np.arange(478) != 61  # the mouth's right corner
+    write_faces([LabelledFace(path, shape, visible, MESH)], path.with_name("a.json"), "coco")
+    steps = [LoadFace(), RandomMirror(mirrored), DeriveMarkups(), CropFace(96)]
+    faces = FaceDataset(str(path.with_name("a.json")), "all", pipeline=steps)
+    results = CoverFace(photos, 0, 0)(faces[0])
+    assert corner in low(results) and not {other, 30, 36, 45} & low(results)
 
 
 @pytest.mark.parametrize(("yaw", "far", "near"), [(75, 45, 36), (-75, 36, 45)])

@@ -22,6 +22,7 @@ _ORBIT = np.array(
     [x + 1j * y for x in (-0.12, -0.06, 0, 0.06, 0.12) for y in (-0.04, 0.03, 0.1, 0.16)]
 )
 _CHEEK = np.array([x + 1j * y for x in (-0.08, 0, 0.08) for y in (0.5, 0.58, 0.66)])
+_BESIDE = 0.025  # How far a covered point's cover is taken to reach, over the crop's side.
 _DARK = 0.41  # An orbit with less than this share of the cheeks' light is behind a lens.
 
 
@@ -29,7 +30,8 @@ _DARK = 0.41  # An orbit with less than this share of the cheeks' light is behin
 class CoverFace(WithScenery):
     """Put dark glasses or a piece of a photo over a face. The points beneath learn low scores.
 
-    So do eyes that were photographed behind dark lenses. It goes after the crop.
+    So do eyes that were photographed behind dark lenses, and every markup's points beside those
+    that the labels mark as covered. It goes after the crop.
 
     Args:
         photos: A folder or several, of which up to 1,000 photos are used.
@@ -51,6 +53,9 @@ class CoverFace(WithScenery):
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:
         rng, image = sample_rng(results), results["img"]
         covered = np.zeros(image.shape[:2], np.uint8)
+        if "keypoints_covered" in results:
+            centres = results["transformed_keypoints"][results["keypoints_covered"]] @ (1, 1j)
+            _fill(covered, centres[:, None] + _BESIDE * max(covered.shape) * _ANGLES, 255)
         if parts := visible_parts(results, (*_EYES, "outer_lips")):
             eyes = [parts[name] for name in _EYES]
             unit = (parts["outer_lips"].mean() - np.concatenate(eyes).mean()) / 1j
@@ -88,7 +93,9 @@ class CoverFace(WithScenery):
         reflection = cv2.convertScaleAbs(
             self._cut_piece(image, rng, 0), alpha=gain, beta=rng.uniform(0, 35)
         )
-        image = _blend(image, reflection, _fill(covered, lenses, 255), rng.uniform(0.93, 1))
+        glass = _fill(np.zeros_like(covered), lenses, 255)
+        image = _blend(image, reflection, glass, rng.uniform(0.93, 1))
+        np.maximum(covered, glass, out=covered)
         inner = [
             lens[abs(lens - other.mean() + 0.1j * unit).argmin()]
             for lens, other in (lenses, lenses[::-1])

@@ -67,7 +67,7 @@ def mirror_sample(results: dict[str, Any], markup: Markup) -> None:
     if "img_mask" in results:
         results["img_mask"] = np.ascontiguousarray(results["img_mask"][:, ::-1])
     results["keypoints"] = mirror_points(results["keypoints"], width, flip)
-    for key in ("keypoints_visible", "keypoints_hidden"):
+    for key in ("keypoints_visible", "keypoints_hidden", "keypoints_covered"):
         if key in results:
             results[key] = results[key][:, flip]
     if "depth" in results:
