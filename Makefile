@@ -74,6 +74,11 @@ open: install data/fairface/train.jsonl
 	$(BIN)/python tools/deploy.py $(SHIPPED)/open.py --int8 \
 		--out $(OUT)/open.onnx --weights-out $(OUT)/open.safetensors
 
+stages/open_first.safetensors: | install data/fairface/train.jsonl data/open_images/train.jsonl
+	$(BIN)/torchrun --nproc-per-node 2 tools/train.py $(SHIPPED)/open_first.py --resume
+	$(BIN)/python tools/deploy.py $(SHIPPED)/open_first.py --int8 \
+		--out work_dirs/open_first/first.onnx --weights-out $@
+
 blendshapes: install data/fairface/train.jsonl
 	$(BIN)/pip install ai-edge-litert==2.4.1
 	$(BIN)/python tools/fit_blendshapes.py data/fairface/train.jsonl -o $(OUT)/blendshapes.npz

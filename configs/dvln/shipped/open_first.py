@@ -1,4 +1,4 @@
-# `open`'s first stage: from random weights, on the faces that the Face Landmarker labels.
+# The first stage of `open`'s successor: from random weights, on the Face Landmarker's labels.
 _base_ = "open.py"
 
 people = dict(
@@ -36,3 +36,8 @@ train_dataloader = dict(
     ),
 )
 train_cfg = dict(max_iters=32000, val_interval=4000)
+model_card = dict(
+    licence="Apache-2.0. Trained on FairFace (Kärkkäinen and Joo, CC BY 4.0) and Open Images "
+    "(CC BY 2.0), model-labelled by MediaPipe's Face Landmarker (Apache-2.0): see mmdvln's model "
+    "card"
+)
