@@ -108,7 +108,10 @@ def run(args: argparse.Namespace) -> None:
             width = np.linalg.norm(theirs[:, 0] - theirs[:, 1], axis=1)
             slips.append(np.linalg.norm(ours - theirs, axis=2).mean(axis=1) / width)
         yield from (percent(one, 1) for one in np.percentile(np.concatenate(slips), (50, 95)))
-        ours, theirs = (changes(series(one, "eyes")) for one in (name, LANDMARKER))
+        own = series(name, "eyes")
+        pairs = zip(own, series(LANDMARKER, "eyes"), strict=True)
+        # Closed eyes have no gaze, so the teacher's movement counts only where they are open.
+        ours, theirs = changes(own), changes([np.where(np.isnan(a), a, b) for a, b in pairs])
         yield from map(figure, correlations(ours, theirs))
         yield from map(figure, np.nanmean(ours * theirs, axis=0) / np.nanmean(theirs**2, axis=0))
 
