@@ -16,6 +16,8 @@ from mmdvln.markups import Markup
 
 HIDDEN_WEIGHT = 0.1
 """The weight of a hidden point's guessed position: enough to keep it on the face."""
+PERHAPS_COVERED = 100
+"""In a sample's ``covered`` mask, the level that teaches no score. 255 teaches a low one."""
 
 
 class MarkupLabels(NamedTuple):
@@ -78,7 +80,9 @@ class Targets(BaseDataElement):
             for name, unseen in sample.get("turned_away", {}).items():
                 row[table.rows[name]][unseen, 3] = -1
             if "covered" in sample:
-                row[(row[:, 2] > 0) & _under(sample.covered, row[:, :2]), 3] = -1
+                cover = (row[:, 2] > 0) * _levels(sample.covered, row[:, :2])
+                row[(cover == PERHAPS_COVERED) & (row[:, 3] > 0), 3] = 0
+                row[cover > 127, 3] = -1
 
         depth = np.full(labels.shape[:2], np.nan, np.float32)
         lost = np.array([sample.get("no_face", False) for sample in samples])
@@ -106,11 +110,11 @@ class Targets(BaseDataElement):
         return MarkupLabels(labels[..., :2], labels[..., 2], labels[..., 3])
 
 
-def _under(mask: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """Which points, as fractions of the crop, a mask of the crop's size covers."""
+def _levels(mask: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """A mask of the crop's size, at points that are fractions of the crop."""
     size = np.array(mask.shape[::-1])
     x, y = (points * size).round().astype(int).clip(0, size - 1).T
-    return mask[y, x] > 127
+    return mask[y, x]
 
 
 @FUNCTIONS.register_module()

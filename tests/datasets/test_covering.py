@@ -51,10 +51,30 @@ def test_eyes_behind_drawn_glasses_learn_low_scores(photos, seed):
     assert set(range(36, 48)) <= low(CoverFace(photos, 0, 1)(cropped(seed=seed))) <= set(range(48))
 
 
-def test_so_do_eyes_that_were_photographed_behind_lenses(photos):
+def shaded(light):
     results = cropped()
     level = round(results["pseudo_labels"][36:48, 1].mean())
-    results["img"][level - 8 : level + 10] = 20
+    results["img"][level - 8 : level + 10] = light
+    return results
+
+
+def test_glare_lightens_only_real_lenses_and_they_stay_covered(photos):
+    glared = CoverFace(photos, 0, 0, glare=1)(shaded(20))
+    x, y = glared["pseudo_labels"][36:42].mean(axis=0).round().astype(int)
+    assert glared["img"][y, x].min() > 20 and set(range(36, 48)) <= low(glared)
+    assert_array_equal(CoverFace(photos, 0, 0, glare=1)(shaded(120))["img"], shaded(120)["img"])
+
+
+@pytest.mark.parametrize(("light", "taught"), [(20, -1), (80, 0), (120, 1)])
+def test_dim_eyes_teach_their_place_but_no_score(photos, light, taught):
+    results = CoverFace(photos, 0, 0, dim=0.65)(shaded(light))
+    labels = Targets.gather([PackFace()(results)["data_samples"]]).of(IBUG)
+    assert labels.weights.all() and (labels.scoring[0, 48:] == 1).all()
+    assert (labels.scoring[0, 36:48] == taught).all()
+
+
+def test_so_do_eyes_that_were_photographed_behind_lenses(photos):
+    results = shaded(20)
     covered = CoverFace(photos, 0, 0)(dict(results))
     assert_array_equal(covered["img"], results["img"])
     assert set(range(36, 48)) <= low(covered) and {468, 473} <= low(covered, MESH)

@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 from mmpose.registry import TRANSFORMS
 
+from mmdvln.datasets.targets import PERHAPS_COVERED
 from mmdvln.datasets.transforms.parts import visible_parts
 from mmdvln.datasets.transforms.randomness import sample_rng
 from mmdvln.datasets.transforms.scenery import WithScenery
@@ -38,6 +39,9 @@ class CoverFace(WithScenery):
         prob: The probability per crop of a piece.
         glasses: That of dark glasses, in a markup that outlines the eyes and the lips.
         piece: As in ``SurroundFace``.
+        glare: That of lightening real dark lenses, since the lighter ones are not recognised.
+        dim: Eyes with less than this share of the cheeks' light may be behind lenses or in shadow,
+            so their scores learn nothing.
     """
 
     def __init__(
@@ -46,9 +50,11 @@ class CoverFace(WithScenery):
         prob: float = 0.25,
         glasses: float = 0.05,
         piece: tuple[float, float] = (0.08, 0.4),
+        glare: float = 0.0,
+        dim: float = 0.0,
     ) -> None:
         super().__init__(photos, prob, piece)
-        self.glasses = glasses
+        self.glasses, self.glare, self.dim = glasses, glare, dim
 
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:
         rng, image = sample_rng(results), results["img"]
@@ -59,8 +65,13 @@ class CoverFace(WithScenery):
         if parts := visible_parts(results, (*_EYES, "outer_lips")):
             eyes = [parts[name] for name in _EYES]
             unit = (parts["outer_lips"].mean() - np.concatenate(eyes).mean()) / 1j
-            if lens_darkness(image, eyes, unit) < _DARK:
-                _fill(covered, _lenses(eyes, unit, 0.8 * _ANGLES), 255)
+            darkness, lenses = lens_darkness(image, eyes, unit), _lenses(eyes, unit, 0.8 * _ANGLES)
+            if darkness < _DARK:
+                _fill(covered, lenses, 255)
+                if self.glare and rng.random() < self.glare:
+                    image = self._lighten(image, _lenses(eyes, unit, 1.1 * _ANGLES), rng)
+            elif darkness < self.dim:
+                covered = np.maximum(covered, _fill(0 * covered, lenses, PERHAPS_COVERED))
             elif rng.random() < self.glasses:
                 image = self._wear_glasses(image, covered, eyes, unit, rng)
         if rng.random() < self.prob:
@@ -75,6 +86,14 @@ class CoverFace(WithScenery):
             image = _blend(image, self._cut_piece(image, rng, rng.uniform(-180, 180)), mask, 1)
             covered = np.maximum(covered, cv2.erode(mask, np.ones((3, 3), np.uint8)))
         return results | {"img": image, "covered": covered}
+
+    def _lighten(
+        self, image: np.ndarray, lenses: Sequence[np.ndarray], rng: random.Random
+    ) -> np.ndarray:
+        piece = self._cut_piece(image, rng, 0)
+        glare = cv2.convertScaleAbs(piece, alpha=rng.uniform(0, 0.5), beta=rng.uniform(0, 70))
+        mask = cv2.blur(_fill(np.zeros(image.shape[:2], np.uint8), lenses, 255), (5, 5))
+        return _blend(image, np.maximum(image, glare), mask, 1)
 
     def _wear_glasses(
         self,

@@ -107,13 +107,13 @@ class SurroundFace(WithScenery):
 class LoseFace(WithScenery):
     """Replace a crop with a negative example, which trains low scores and a low quality.
 
-    A quarter are the face rolled far from upright, and the rest are pieces of other photos. It goes
-    after the crop.
+    It is a piece of another photo, or the face rolled far from upright. It goes after the crop.
 
     Args:
         photos: A folder or several, of which up to 1,000 photos are used.
         prob: The probability per crop.
         piece: As in ``SurroundFace``. Keep it small if the photos show faces.
+        rolled: The share of them that are the rolled face.
     """
 
     def __init__(
@@ -121,14 +121,16 @@ class LoseFace(WithScenery):
         photos: str | Sequence[str],
         prob: float = 0.03,
         piece: tuple[float, float] = (0.15, 1.0),
+        rolled: float = 0.25,
     ) -> None:
         super().__init__(photos, prob, piece)
+        self.rolled = rolled
 
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:
         rng, image = sample_rng(results), results["img"]
         if rng.random() >= self.prob:
             return results
-        if rng.random() < 0.25:
+        if rng.random() < self.rolled:
             size = image.shape[1::-1]
             matrix = geometry.crop_matrix((0, 0, *size), size, 1, rng.uniform(90, 270))
             results["img"] = geometry.crop(image, matrix, size)
