@@ -45,7 +45,7 @@ def calibrate(model: DANet, info: ModelInfo, crops: Sequence[Crop]) -> dict[str,
         errors, scores = _predict(model, info, own)
         labelled = np.isfinite([crop.points[:, 0] for crop in own])
         logits = logit(scores[labelled].astype(np.float64).clip(1e-7, 1 - 1e-7))
-        near = errors[labelled] <= info.score_distance
+        near = errors[labelled] <= model.head.score_distance
         slope, intercept = fit_platt(logits, near, len(own))
         stored.copy_(torch.tensor([slope, intercept]))
         means = near.mean(), expit(logits).mean(), expit(slope * logits + intercept).mean()

@@ -70,7 +70,7 @@ def describe(
         colour="grey" if crop.grey else "rgb" if swapped else "bgr",
         mean=given.get("mean") or (0.0,) * channels,
         std=given.get("std") or (1.0,) * channels,
-        score_distance=head.score_distance if own else _SCORE_DISTANCE,
+        score_distance=card.get("score_distance", head.score_distance if own else _SCORE_DISTANCE),
         standardized=standardized,
         decision=decision,
         mirror_offsets={

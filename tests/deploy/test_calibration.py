@@ -60,6 +60,16 @@ def test_an_overconfident_model_is_exported_with_true_chances(trained, tmp_path)
 
 
 @pytest.mark.slow
+def test_a_stated_distance_goes_into_the_file_and_leaves_the_scores(trained, tmp_path):
+    (image, boxes), scores = photo(), {}
+    for card in ({}, {"score_distance": 0.05}):
+        export(quick("cpu/tiny_300w", tmp_path, model_card=card), trained, tmp_path / "m.onnx")
+        find = Landmarker(tmp_path / "m.onnx")
+        scores[find.info.score_distance] = find(image, boxes, refine=False)[0].scores
+    assert scores[0.05] == pytest.approx(scores[0.02])
+
+
+@pytest.mark.slow
 def test_saved_weights_answer_as_the_file_does_and_need_no_data(
     trained, tmp_path, monkeypatch, capsys
 ):
