@@ -1,4 +1,4 @@
-"""Whether closed eyes come out closed, beside dlib."""
+"""Whether closed eyes come out closed, beside dlib, and whether covered ones are noticed."""
 
 from __future__ import annotations
 
@@ -66,12 +66,25 @@ def closed_photos(args: argparse.Namespace) -> Iterator[list[object]]:
         ]
 
 
+def covered_eyes(args: argparse.Namespace) -> Iterator[list[str]]:
+    faces = data.load(args.data / "merl_aflw", args.split, args.limit)
+    faces = [sample for sample in faces if np.isfinite(sample.points[EYES]).all()]
+    seen = np.array([sample.label.visible[EYES].mean() for sample in faces])
+    for model in args.models:
+        answers = data.from_box(Landmarker(model), faces, "ibug68")
+        unknown = np.array([face.eye_opening is None for face in answers])
+        kinds = unknown[seen == 0], unknown[seen == 1]
+        yield [label(model), *(f"{percent(mean_error(k), 1)} of {len(k)}" for k in kinds)]
+
+
 def run(args: argparse.Namespace) -> None:
     each = ["Mean opening", "Read as closed"]
     title = "Visible eyes of 300-W and of MERL-RAV's `frontal`"
     table(title, ["", "Closed eyes", *each, "Open eyes", *each], rows(args), "labelled")
     header = ["", "Faces detected", "Eyes read as closed", "`eyes_closed`"]
     table("Photos in which both eyes are closed", header, closed_photos(args), "closed")
+    header = ["", "Both eyes covered", "Both visible"]
+    table("MERL-RAV's faces whose `eye_opening` is `None`", header, covered_eyes(args), "covered")
 
 
 if __name__ == "__main__":

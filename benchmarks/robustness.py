@@ -18,6 +18,7 @@ from mmdvln import Landmarker
 from mmdvln.scoring.measures import mean_error
 
 _GAMMA, _FULL_WELL, _READ_NOISE = 2.2, 4000, 2.0  # The sensor's two are in electrons.
+_WRONG, _TRUSTED = 0.1, 0.5  # An error over the box's diagonal, and a quality.
 
 
 def blurred(sample: Sample, share: float) -> Sample:
@@ -70,11 +71,29 @@ def rows(args: argparse.Namespace) -> Iterator[list[str]]:
         yield row
 
 
+def upside_down(args: argparse.Namespace) -> Iterator[list[str]]:
+    faces = [rolled(sample, 180) for sample in data.load_set(args, "ibug68")]
+    for model in args.models:
+        find, row = Landmarker(model), [label(model)]
+        boxed = (
+            [find(sample.image, [sample.box], "ibug68", refine)[0] for sample in faces]
+            for refine in (None, True)
+        )
+        for answers in (data.from_detector(find, faces, "ibug68"), *boxed):
+            wrong = data.errors(answers, faces, "box_diagonal") > _WRONG
+            trusted = [face is not None and face.quality > _TRUSTED for face in answers]
+            row.append(f"{wrong.sum()}, {(wrong & trusted).sum()}")
+        yield row
+
+
 def run(args: argparse.Namespace) -> None:
     header = [""]
     for model in args.models:
         header += [f"{label(model)}, true box", "Detected", "Error of those"]
     table("Inter-pupil error on 300-W", header + list(args.peers), rows(args), "errors")
+    header = ["", "From our detector", "From the true box", "With `refine=True`"]
+    title = f"Upside down: the wrong fits, and those of them with a quality over {_TRUSTED}"
+    table(title, header, upside_down(args), "inverted")
 
 
 if __name__ == "__main__":

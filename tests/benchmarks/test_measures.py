@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from benchmarks import clips, detection, fairface, pose, robustness, tracking, video
+from benchmarks import clips, detection, fairface, mouths, pose, robustness, tracking, video
 from benchmarks.boxes import best_match
 from benchmarks.eyes import openings
 from benchmarks.samples import Sample, errors
@@ -84,6 +84,9 @@ def test_openings():
     points[36:42] = [(0, 0), (3, -1), (7, -2), (10, 0), (7, 2), (3, 1)]
     points[42:48, 0] = points[36:42, 0]
     assert_allclose(openings(points), [0.3, 0])
+    points[[48, 54]] = (0, 0), (20, 0)
+    points[[61, 62, 63, 67, 66, 65]] = [(5, 0), (10, 0), (15, 0), (5, 4), (10, 7), (15, 4)]
+    assert mouths.gaps(points) == pytest.approx(0.25)
 
 
 def test_a_repeated_or_misplaced_box_is_a_false_face():
