@@ -69,15 +69,28 @@ data/%.jsonl: | install teacher
 data/open_images/train.jsonl: | install teacher
 	$(LABEL_MESHES) --max-faces 4 $(@D)/people $(@D)/more_people
 
-open: install data/fairface/train.jsonl
-	$(BIN)/python tools/train.py $(SHIPPED)/open.py --resume
+FIRST := work_dirs/open_first/first
+# Each of two processes takes half of the batch.
+TRAIN_TWO = $(BIN)/torchrun --standalone --nproc-per-node 2 tools/train.py
+
+$(FIRST).onnx: | install data/fairface/train.jsonl data/open_images/train.jsonl
+	$(TRAIN_TWO) $(SHIPPED)/open_first.py --resume
+	$(BIN)/python tools/deploy.py $(SHIPPED)/open_first.py --int8 \
+		--out $@ --weights-out $(FIRST).safetensors
+
+LABEL_REST = $(BIN)/mmdvln label -o $@ --jobs $(JOBS) \
+	--teacher mmdvln --weights $(FIRST).onnx --unless-in $(@D)/train.jsonl
+
+data/fairface/rest.jsonl: | $(FIRST).onnx
+	$(LABEL_REST) --max-faces 1 $(@D)/train
+
+data/open_images/rest.jsonl: | $(FIRST).onnx
+	$(LABEL_REST) --max-faces 4 $(@D)/people $(@D)/more_people
+
+open: $(FIRST).onnx data/fairface/rest.jsonl data/open_images/rest.jsonl
+	$(TRAIN_TWO) $(SHIPPED)/open.py --resume
 	$(BIN)/python tools/deploy.py $(SHIPPED)/open.py --int8 \
 		--out $(OUT)/open.onnx --weights-out $(OUT)/open.safetensors
-
-stages/open_first.safetensors: | install data/fairface/train.jsonl data/open_images/train.jsonl
-	$(BIN)/torchrun --nproc-per-node 2 tools/train.py $(SHIPPED)/open_first.py --resume
-	$(BIN)/python tools/deploy.py $(SHIPPED)/open_first.py --int8 \
-		--out work_dirs/open_first/first.onnx --weights-out $@
 
 blendshapes: install data/fairface/train.jsonl
 	$(BIN)/pip install ai-edge-litert==2.4.1
@@ -115,5 +128,5 @@ work_dirs/detector_first/mined.csv: data/open_images/faces.csv data/fairface/fac
 	$(LABEL_PHOTOS) data/open_images --mine $(@D)/first.onnx
 
 detector: work_dirs/detector_first/mined.csv
-	$(BIN)/torchrun --nproc-per-node 2 tools/train.py $(SHIPPED)/detector.py --resume
+	$(TRAIN_TWO) $(SHIPPED)/detector.py --resume
 	$(BIN)/python tools/export_detector.py $(SHIPPED)/detector.py -o $(OUT)/detector.onnx

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from mmengine.config import Config
 from numpy.testing import assert_allclose
 
 from mmdvln import Face, Landmarker, Tracker
@@ -22,7 +23,7 @@ from mmdvln.runtime.detection.pyramid import Detection
 from mmdvln.settings.tree import nodes
 from mmdvln.workflows.adapt.graph import MixedRows, add_rows
 from mmdvln.workflows.teacher.deriving import derive
-from tests.running import quick
+from tests.running import CONFIGS, quick
 from tests.workflows.teacher.heads import painted, posed, write_set
 
 pytestmark = pytest.mark.slow
@@ -33,24 +34,34 @@ IMAGE, BOX = painted(SHAPE), tight_box(SHAPE[:, :2])
 
 @pytest.fixture(scope="module")
 def made(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("open")
+    folder, noise = tmp_path_factory.mktemp("open"), np.random.default_rng(0)
     write_set(folder / "data/fairface", "train", 200)
-    options = dict(train_cfg__max_iters=450, train_dataloader__batch_size=16)
-    options |= dict(model__backbone__channels=(16, 24, 32, 32), codec__input_size=(64, 64))
+    for name, split in (("fairface", "rest"), ("open_images", "train"), ("open_images", "rest")):
+        write_set(folder / "data" / name, split, 20)
+    for name in ("rooms", "things", "dogs", "more_people"):
+        wall = noise.integers(0, 60, (8, 8, 3), np.uint8).repeat(16, 0).repeat(16, 1)
+        write_image(folder / "data/open_images" / name / "wall.png", wall)
+    options = dict(model__backbone__channels=(16, 24, 32, 32), codec__input_size=(64, 64))
+    options |= dict(train_dataloader__batch_size=16)
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
-        config = quick("shipped/open", folder / "work", **options)
-        next(nodes(config.train_dataloader, "LoseFace")).prob = 0.2  # for so short a run
-        train(config)
-        report = export(config, folder / "work", folder / "open.onnx", int8=True)
+        for stage, steps in (("open_first", 300), ("open", 200)):
+            work = folder / "work_dirs" / stage
+            config = quick(f"shipped/{stage}", work, train_cfg__max_iters=steps, **options)
+            next(nodes(config.train_dataloader, "LoseFace")).prob = 0.2  # for so short a run
+            train(config)
+            last, weights = stage == "open", work / "first.safetensors"
+            report = export(config, work, folder / "open.onnx", int8=last, weights_out=weights)
     return folder / "open.onnx", config, report
 
 
-def test_it_needs_nothing_but_fairface_and_starts_from_nothing(made):
-    _, config, report = made
-    text = json.dumps({key: config[key] for key in config if key != "work_dir"}, default=str)
-    assert {path.split("/")[1] for path in re.findall(r"data/[\w/]+", text)} == {"fairface"}
-    assert not re.search(r"://|work_dirs|pseudo_labels|taught|load_from|init_cfg|pretrained", text)
+def test_it_starts_from_nothing_and_reads_only_fairface_and_open_images(made):
+    first, second = (Config.fromfile(CONFIGS / f"shipped/{n}.py") for n in ("open_first", "open"))
+    assert "load_from" not in first
+    text, report = json.dumps([first.to_dict(), second.to_dict()]), made[2]
+    folders = {"data/fairface", "data/open_images", "work_dirs/open_first"}
+    assert set(re.findall(r"(?:data|work_dirs)/\w+", text)) == folders
+    assert not re.search(r"://|pseudo_labels|init_cfg|pretrained", text)
     assert not report.missing and set(report.calibrations) == {"ibug68", "mesh478", "mtfl5"}
     assert max(after for _, after in report.errors.values()) < 0.06
 

@@ -1,23 +1,54 @@
-# The first stage of `open`'s successor: from random weights, on the Face Landmarker's labels.
-_base_ = "open.py"
+# The first stage of `open`: from random weights, on the labels of MediaPipe's Face Landmarker.
+_base_ = [
+    "../../_base_/runtime.py",
+    "../../_base_/models/da_net.py",
+    "../../_base_/schedules/muon.py",
+]
 
+fairface = dict(
+    data_root="data/fairface",
+    ann_file="train.jsonl",
+    about="FairFace's photos in train, and their labels by `mmdvln label`.",
+    markup="mesh478",
+    val_fraction=0.02,
+)
+mesh = dict(fairface, box_fit=(0, 0.075, 0.895))
+extremes = dict(mesh, name="extremes", extremes=0.02)
 people = dict(
-    _base_.mesh,
+    mesh,
     name="open_images",
     data_root="data/open_images",
     about="Open Images' photos of people, and their labels by `mmdvln label`.",
     val_fraction=0,
 )
-extremes = dict(_base_.mesh, name="extremes", extremes=0.02)
 no_people = [f"data/open_images/{name}" for name in ("rooms", "things", "dogs")]
 photos = [*no_people, "data/open_images/more_people"]
-model = dict(head=dict(expression_weight=0.2, score_weight=0.02, score_distance=0.015))
+eyes = dict(eye=2, iris=4, pupil=8)
+model = dict(
+    backbone=dict(type="TinyResNet", channels=(32, 64, 96, 192), blocks=(1, 2, 1), stem=(6, 4)),
+    neck=dict(type="MergeNeck", channels=64),
+    head=dict(
+        markups=["ibug68", "mesh478", "mtfl5"],
+        readout="spatial",
+        loss=dict(type="PointDistanceLoss"),
+        lambdas=dict(ibug68=0.5, mesh478=0.5, mtfl5=0.02),
+        part_weights={f"{side}_{k}": v for side in ("left", "right") for k, v in eyes.items()},
+        most_points=dict(mesh478=96),
+        eye_weight=0.7,
+        expression_weight=0.2,
+        score_weight=0.02,
+        score_distance=0.015,
+        depth=["mesh478"],
+        quality=True,
+    ),
+)
 train_dataloader = dict(
     batch_size=32,  # for each of two processes
     num_workers=0,
     sampler=dict(shares=dict(fairface=23, extremes=8, open_images=1)),
     dataset=dict(
-        datasets=[_base_.mesh, extremes, people],
+        datasets=[mesh, extremes, people],
+        cache_mb=4500,
         pipeline=[
             dict(type="LoadFace"),
             dict(type="RandomMirror"),
@@ -35,9 +66,23 @@ train_dataloader = dict(
         ],
     ),
 )
+val_dataloader = dict(
+    dataset=dict(
+        datasets=[
+            dict(fairface, relabel="ibug68"),
+            mesh,
+            dict(fairface, relabel="mtfl5", box_fit=(0, 0.145, 2.08)),
+        ]
+    )
+)
+test_dataloader = dict(dataset=dict(datasets=[dict(mesh, ann_file="test.jsonl")]))
 train_cfg = dict(max_iters=32000, val_interval=4000)
+default_hooks = dict(logger=dict(interval=100), checkpoint=dict(interval=500))
 model_card = dict(
+    name="open",
     licence="Apache-2.0. Trained on FairFace (Kärkkäinen and Joo, CC BY 4.0) and Open Images "
     "(CC BY 2.0), model-labelled by MediaPipe's Face Landmarker (Apache-2.0): see mmdvln's model "
-    "card"
+    "card",
+    guide_fits=dict(mesh478=[0, 0, 1]),
+    pose_fit="mesh",
 )
