@@ -244,7 +244,9 @@ class Tracker:
         moves.sort(key=lambda move: -looks[move.track].vector @ move.track.own_look.vector)
         strangers = []
         for track, raw, estimate, place, motion, flowed in moves:
-            look, alike = looks[track], track.likeness(looks[track]) >= 0
+            # A face that crosses the frame's edge changes its look, so there the flow decides.
+            crossing = flowed and _at_edge(image, track.placement)
+            look, alike = looks[track], crossing or track.likeness(looks[track]) >= 0
             trust = self._query.trust(estimate)
             fair, sure = trust >= _FAIR, trust >= _SURE
             alone = not any(_overlap(track, other) for other in old if other is not track)
@@ -274,8 +276,7 @@ class Tracker:
         boxes: list[Placement] | None,
         check: bool,
     ) -> bool:
-        height, width = image.shape[:2]
-        if not (0 <= place.x < width and 0 <= place.y < height):
+        if not _in_frame(image, place):
             return False
         if not check and self._query.confidence(estimate) >= _DOUBT:
             return True
@@ -290,7 +291,8 @@ class Tracker:
     def _add(self, image: np.ndarray, faces: list[Found]) -> None:
         """Follow new faces, each under the id of the lost one that it is most like, if any."""
         for estimate, place, score in faces:
-            if any(same_face(place, other.placement) for other in self._tracks):
+            known = any(same_face(place, other.placement) for other in self._tracks)
+            if known or not _in_frame(image, place):
                 continue
             motion = HeadMotion(image, place)
             look = Look.of(motion.crop, self._frame)
@@ -360,6 +362,16 @@ class Tracker:
         eyes = {"blinks": track.blinks.count, "eyes_closed": track.blinks.closed}
         eyes = eyes if self._query.outlines.eyes else {}
         return Face.of(self._query, fit, track.detector_score, id=track.id, **eyes)
+
+
+def _in_frame(image: np.ndarray, place: Placement) -> bool:
+    return 0 <= place.x < image.shape[1] and 0 <= place.y < image.shape[0]
+
+
+def _at_edge(image: np.ndarray, place: Placement) -> bool:
+    """Whether the frame cuts a face on one side. A close-up is cut on both."""
+    axes = zip((place.x, place.y), image.shape[1::-1], strict=True)
+    return any((at < place.side / 2) != (size - at < place.side / 2) for at, size in axes)
 
 
 def _overlap(first: _Track, second: _Track) -> bool:
