@@ -104,8 +104,8 @@ class Landmarker:
                 the detector looks. For a hand, a body or an animal they are required, and are the
                 boxes that MMPose would take.
             markup: The markup to return; the model's default one if ``None``.
-            refine: Whether to crop again around each fit: by default where it disagrees with its
-                box, with ``True`` always, and with ``False`` never.
+            refine: Whether to crop again around each fit: by default where it is poor or
+                disagrees with its box, with ``True`` always, and with ``False`` never.
                 It changes nothing for a markup that is not of faces.
 
         Returns:

@@ -14,6 +14,8 @@ from mmdvln.runtime.query import Estimate, Query
 # A box agrees with its fit if their centres are within this share of the side, and their sides
 # within twice that. The validation faces' tight boxes reach 0.08, and 14% for the sides.
 _AGREEMENT = 0.1
+# A network that sees no face draws one that fills the crop, and so agrees with any box.
+_LOST, _FOUND = 0.35, 0.6  # A learned quality, and a trust.
 
 
 def fit_boxes(
@@ -39,7 +41,10 @@ def fit_boxes(
         return estimates
     starts = {}
     for index, (box, crop, estimate) in enumerate(zip(boxes, crops, estimates, strict=True)):
-        if not _agrees(query, crop, estimate):
+        lost = estimate.quality is not None and estimate.quality < _LOST
+        if lost and (found := _seek(locator, images[index], box, crop)):
+            estimates[index] = found
+        elif not _agrees(query, crop, estimate):
             # A rough box may be around a small markup's points, or around the whole face.
             side = query.placement(estimate.points).side
             starts[index] = min(box, crop, key=lambda start: abs(math.log(start.side / side)))
@@ -47,6 +52,13 @@ def fit_boxes(
     for index, estimate in zip(starts, refined, strict=True):
         estimates[index] = estimate
     return estimates
+
+
+def _seek(locator: Locator, image: np.ndarray, *starts: Placement) -> Estimate | None:
+    """The best fit from any of these starts, if it is clearly a face."""
+    places, trust = list(dict.fromkeys(starts)), locator.query.trust
+    best = max(locator.search([image] * len(places), places, loose=True), key=trust)
+    return best if trust(best) >= _FOUND else None
 
 
 def _agrees(query: Query, crop: Placement, estimate: Estimate) -> bool:

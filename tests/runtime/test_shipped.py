@@ -158,6 +158,13 @@ def test_a_hand_over_the_mouth_leaves_the_id_alone(shipped, real_data):
         assert {tuple(face.id for face in track(frame.image)) for frame in video} == {(0,)}
 
 
+def test_an_upside_down_face_is_fitted_from_its_tight_box(portrait):
+    find = Landmarker("open")
+    wanted = np.array(portrait.shape[1::-1]) - 1 - find(portrait)[0].points
+    (face,) = find(portrait[::-1, ::-1], [tight_box(wanted)])
+    assert abs(face.points - wanted).mean() < 2
+
+
 @pytest.mark.parametrize("markup", ["ibug68", "mtfl5"])
 def test_another_detectors_box_needs_no_option(shipped, portrait, markup):
     loose = fit_box((165, 150, 365, 340), (0, -0.05, 1.4))
