@@ -60,13 +60,21 @@ def learn_markup(
     fit, rng = probe.box_fit(faces), np.random.default_rng(0)
     markup = describe_markup(faces, name, probe, fit).markup
     names = probe.sources(markup.profile)
+    twins = _twins(probe, names) if markup.profile and markup.flip else None
     known, wanted, scores = [], [], []
     for face, image in with_images(faces, "Reading faces"):
         place = probe.sight(image, face.points, fit).place
         boxed = Placement.around(tight_box(face.points), fit)
         points, scored = probe.read(image, [boxed, *around(place, views - 1, rng)], names)
-        known.append(into_frame(points, place))
-        wanted += [into_frame(face.points, place)] * views
+        seen, labels = (
+            into_frame(points, place),
+            np.tile(into_frame(face.points, place), (views, 1)),
+        )
+        if twins is not None:  # One mixing serves both sides, so each face teaches both.
+            seen[1::2], scored[1::2] = -seen[1::2, twins].conj(), scored[1::2, twins]
+            labels[1::2] = -labels[1::2, list(markup.flip or ())].conj()
+        known.append(seen)
+        wanted += list(labels)
         scores.append(scored)
     # Names such as day001_1.jpg can make all of a small set look like one photo.
     by_name = len({face.group for face in faces}) >= _FEWEST_GROUPS
@@ -74,6 +82,16 @@ def learn_markup(
     examples = Examples(np.concatenate(known), np.array(wanted), groups)
     mixing, guesses = learn(examples, sources, real=names[0] in probe.info.standardized)
     return Learned(markup, fit, names, mixing, examples, guesses, np.concatenate(scores))
+
+
+def _twins(probe: Probe, names: Sequence[str]) -> list[int] | None:
+    """Each source point's mirror twin; ``None`` if a source is one-sided or has no flip map."""
+    twins: list[int] = []
+    for source in map(probe.model.markup, names):
+        if source.flip is None or source.name in probe.info.standardized:
+            return None
+        twins += [len(twins) + twin for twin in source.flip]
+    return twins
 
 
 def into_frame(points: np.ndarray, place: Placement) -> np.ndarray:

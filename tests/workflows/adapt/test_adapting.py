@@ -68,7 +68,7 @@ def test_scores_are_chances_and_rank_the_errors(adapted, w300):
         [find(f.image, [b], "halves")[0].scores for f, b in zip(faces, boxes, strict=True)]
     )
     errors = misses(model, faces, result.markup)
-    assert scores.mean() == pytest.approx(np.mean(errors <= 0.02), abs=0.08)
+    assert scores.mean() == pytest.approx(np.mean(errors <= find.info.score_distance), abs=0.08)
     assert spearmanr(scores.ravel(), -errors.ravel())[0] > 0.3
 
 
@@ -104,7 +104,7 @@ def test_a_markup_of_the_eyes_alone_is_cropped_as_a_face(w300, tmp_path, detect)
 
 # `open` has seen no labelled profile, and is 4.2% off.
 @pytest.mark.parametrize(
-    ("model", "limit"), [("fast", 0.035), ("accurate", 0.035), ("open", 0.045)]
+    ("model", "limit"), [("fast", 0.035), ("accurate", 0.035), ("open", 0.043)]
 )
 def test_a_profile_markup_works_facing_either_way(real_data, tmp_path, model, limit):
     faces = made_up(read_faces(real_data / "cfp", "val"), midpoints)
