@@ -5,16 +5,17 @@ from __future__ import annotations
 import argparse
 import io
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 
+import cv2
 import numpy as np
 import torch
 from torch import nn
 
 from mmdvln import Landmarker
 from mmdvln.files.writing import write_whole
-from mmdvln.geometry import Placement, tight_box
+from mmdvln.geometry import Placement, mirror_points, tight_box
 from mmdvln.labels import read_faces
 from mmdvln.media import read_image
 from mmdvln.runtime.head import blendshapes
@@ -26,17 +27,24 @@ _SHOWN = 160  # Each face's side before the camera, in pixels.
 
 
 def pairs_of(labels: Path, model: str) -> Iterator[tuple[Head, Head]]:
-    """The teacher's head and the model's, for each face."""
+    """The teacher's head and the model's, for each face and its mirror image.
+
+    With only a few thousand, the perceptron learns the model's errors on those faces by heart.
+    """
     locator = Landmarker(model).locator("mesh478")
     for face in read_faces(labels, "train", markup="mesh478"):
         if face.depth is None:
             raise ValueError(f"{face.source} has no depth")
-        place = Placement.around(tight_box(face.points), locator.query.box_fit)
-        (fit,) = locator.settle([read_image(face.image)], [place])
-        meshes = np.array([np.c_[face.points, face.depth], np.c_[fit.points, fit.depth][:478]])
-        meshes = (meshes - (place.x, place.y, 0)) * _SHOWN / place.side
-        meshes += (CAMERA.width / 2, CAMERA.height / 2, 0)
-        yield place_head(meshes[0], CAMERA), place_head(meshes[1], CAMERA)
+        image, flip = read_image(face.image), list(face.markup.flip or ())
+        mirrored = mirror_points(face.points, image.shape[1], flip)
+        views = (image, face.points, face.depth), (cv2.flip(image, 1), mirrored, face.depth[flip])
+        for shown, points, depth in views:
+            place = Placement.around(tight_box(points), locator.query.box_fit)
+            (fit,) = locator.settle([shown], [place])
+            meshes = np.array([np.c_[points, depth], np.c_[fit.points, fit.depth][:478]])
+            meshes = (meshes - (place.x, place.y, 0)) * _SHOWN / place.side
+            meshes += (CAMERA.width / 2, CAMERA.height / 2, 0)
+            yield place_head(meshes[0], CAMERA), place_head(meshes[1], CAMERA)
 
 
 def train(inputs: np.ndarray, weights: np.ndarray) -> blendshapes.Layers:
@@ -70,14 +78,12 @@ def main() -> None:
     add("labels", type=Path, nargs="+", help="as `mmdvln label` writes them")
     add("--weights", type=Path, default=Path("data/face_landmarker.task"), help="the teacher")
     add("--model", default="open", help="whose errors to allow for; default: open")
-    add("--faces", type=int, default=4000, help="how many of each file's to use; default: 4000")
-    add("--examples", type=int, default=200_000, help="default: 200000")
+    add("--examples", type=int, default=300_000, help="default: 300000")
     add("-o", "--out", type=Path, required=True, help="the .npz file to write")
     args = parser.parse_args()
     try:
         weigh = open_teacher(args.weights)
-        each = (islice(pairs_of(labels, args.model), args.faces) for labels in args.labels)
-        pairs = list(chain.from_iterable(each))
+        pairs = [pair for labels in args.labels for pair in pairs_of(labels, args.model)]
         drawn = islice(examples(pairs, weigh, np.random.default_rng(0)), args.examples)
         layers = train(*(np.array(column, np.float32) for column in zip(*drawn, strict=True)))
         content = io.BytesIO()
@@ -85,7 +91,7 @@ def main() -> None:
         write_whole(args.out, content.getvalue())
     except (ImportError, OSError, ValueError) as error:
         parser.exit(2, f"{parser.prog}: {error}\n")
-    print(f"Wrote {args.out}, from {len(pairs)} faces")
+    print(f"Wrote {args.out}, from {len(pairs) // 2} faces")
 
 
 if __name__ == "__main__":
