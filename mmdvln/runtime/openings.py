@@ -14,7 +14,7 @@ from mmdvln.markups import Markup
 CLOSED = 0.13
 """Eyes whose opening is under this read as closed, where nothing is known of the person."""
 
-COVERED = 0.6
+COVERED = 0.8
 """An eye whose mean score is under this share of the rest of the face's cannot be seen."""
 WINK = 1.5
 """In closed eyes, the more open one stays within this many times the limit."""

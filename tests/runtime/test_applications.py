@@ -28,6 +28,11 @@ def fast():
     return Landmarker("fast")
 
 
+@pytest.fixture(scope="module", params=["fast", "open"])
+def either(request):
+    return Landmarker(request.param)
+
+
 def test_rgb_arrays_give_the_same_faces_and_files_are_not_swapped(fast):
     find, points = Landmarker("fast", channels="rgb"), fast(BGR)[0].points
     with warnings.catch_warnings():
@@ -81,11 +86,11 @@ def test_a_batch_can_go_on_past_bad_files(fast):
         fast.batch([PATH, "absent.jpg"])
 
 
-def test_quality_falls_with_blur_and_is_low_for_no_face(fast):
+def test_quality_falls_with_blur_and_is_low_for_no_face(either):
     blurred = [cv2.GaussianBlur(BGR, (0, 0), sigma) for sigma in (0.1, 8, 16)]
-    sharp, soft, softer = (fast(image, [BOX], refine=True)[0].quality for image in blurred)
+    sharp, soft, softer = (either(image, [BOX], refine=True)[0].quality for image in blurred)
     assert 1 >= sharp > soft > softer >= 0 and sharp > 0.8
-    assert fast(BGR, [(20, 400, 200, 580)])[0].quality < 0.3
+    assert either(BGR, [(20, 400, 200, 580)])[0].quality < 0.3
 
 
 def test_a_crop_has_its_margin_and_stops_at_the_edge(fast):
@@ -95,8 +100,8 @@ def test_a_crop_has_its_margin_and_stops_at_the_edge(fast):
     assert_array_equal(face.crop(PATH, 5), BGR)
 
 
-def test_a_close_up_that_overflows_the_frame(fast):
-    (face,) = fast(cv2.resize(BGR[150:310, 190:340], None, fx=4, fy=4))
+def test_a_close_up_that_overflows_the_frame(either):
+    (face,) = either(cv2.resize(BGR[150:310, 190:340], None, fx=4, fy=4))
     assert_allclose(face.part("right_eye").mean(axis=0), (132, 168), atol=30)
 
 
@@ -127,14 +132,17 @@ sys.exit(os.waitstatus_to_exitcode(os.wait()[1]))
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
-def test_groups_are_found_and_animals_are_not(fast, real_data):
+def test_groups_are_found(either, real_data):
     truth = detection.labelled_boxes(real_data / "groups")
     names = sorted(truth)[::8]
     counts = [
-        detection.tally([f.box for f in fast(real_data / "groups" / n)], truth[n]) for n in names
+        detection.tally([f.box for f in either(real_data / "groups" / n)], truth[n]) for n in names
     ]
     found, false = np.sum(counts, axis=0)
     assert found > 0.85 * sum(truth[name][:, 4].sum() for name in names) and false <= 2
+
+
+def test_dogs_are_not_faces(fast, real_data):
     for name in ("beagle", "Newfoundland", "Chesapeake_Bay_retriever"):
         assert fast(real_data / "no_people" / f"{name}.jpg") == []
 
@@ -143,14 +151,14 @@ def test_groups_are_found_and_animals_are_not(fast, real_data):
     ("name", "facing"),
     [("left/trainset/image02598", "right"), ("right/trainset/image01671", "left")],
 )
-def test_a_lone_profile_is_found(fast, real_data, name, facing):
-    assert [face.facing for face in fast(real_data / f"merl_rav/{name}.jpg")] == [facing]
+def test_a_lone_profile_is_found(either, real_data, name, facing):
+    assert [face.facing for face in either(real_data / f"merl_rav/{name}.jpg")] == [facing]
 
 
 @pytest.mark.parametrize("story", clips.STORIES)
-def test_ids_stay_with_their_people(fast, real_data, story):
+def test_ids_stay_with_their_people(either, real_data, story):
     first, second = (clips.stage(sample) for sample in load(real_data / "300w", "val", 20)[:2])
-    track, seen = Tracker(fast), set()
+    track, seen = Tracker(either), set()
 
     def follow(frame):
         faces = {face.id: face.points for face in track(frame)}

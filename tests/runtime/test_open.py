@@ -8,6 +8,7 @@ import pytest
 from matplotlib.cbook import get_sample_data
 
 from benchmarks import clips
+from benchmarks.confidence import measure
 from benchmarks.samples import load
 from mmdvln import Landmarker, Tracker
 from mmdvln.cli import main
@@ -28,7 +29,7 @@ def portrait():
 
 def test_it_is_small_and_names_its_sources(find):
     assert (WEIGHTS / "open.onnx").stat().st_size < 4e6
-    assert all(word in find.info.licence for word in ("FairFace", "CC BY 4.0", "model-labelled"))
+    assert all(word in find.info.licence for word in ("FairFace", "Open Images", "model-labelled"))
     assert find.markups[0] == "ibug68"
 
 
@@ -51,8 +52,24 @@ def test_a_tracked_mesh_follows_the_head(find, portrait):
         assert abs(face.depth - still.depth).mean() < 4
 
 
-@pytest.mark.parametrize("pair", [4, 16])
-def test_a_face_keeps_its_id_behind_another(find, real_data, pair):
+def test_eyes_behind_dark_lenses_are_neither_open_nor_closed(find, portrait):
+    (bare,), image = find(portrait), portrait.copy()
+    for name in ("left_eye", "right_eye"):
+        centre = bare.part(name).mean(axis=0).round().astype(int).tolist()
+        cv2.ellipse(image, centre, (34, 26), 0, 0, 360, (25, 20, 20), -1)
+    (face,) = find(image)
+    assert bare.eyes_closed is False and bare.gaze
+    assert face.eye_opening is face.eyes_closed is face.gaze is None
+    assert face.scores[36:48].max() < 0.5 < face.scores[48:].min()
+
+
+def test_its_scores_hold_against_peoples_labels(find, real_data):
+    points = measure(find, load(real_data / "300w", "train", 80), "ibug68")
+    assert abs(points.score.mean() - (points.error <= find.info.score_distance).mean()) < 0.08
+
+
+@pytest.mark.parametrize("pair", [1, 4, 7, 16])
+def test_a_face_keeps_its_id_at_the_frames_edge_and_behind_another(find, real_data, pair):
     behind, front = map(clips.stage, load(real_data / "300w", "val", 20)[pair : pair + 2])
     track = Tracker(find)
     assert {face.id for frame, _ in clips.crossing(behind, front) for face in track(frame)} == {

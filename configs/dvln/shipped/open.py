@@ -26,3 +26,5 @@ train_dataloader = dict(
 )
 train_cfg = dict(max_iters=22000)
 optim_wrapper = dict(optimizer=dict(lr=2e-3))
+# The scores' mean is the share of points within this distance, on 300-W's validation faces.
+model_card = dict(score_distance=0.036)
