@@ -12,6 +12,7 @@ _FALLEN, _RISEN = 0.7, 0.8
 _SHUT = 0.45  # One that stays above this may be a smile or a glance down, unless it is quick.
 _QUICK, _LONGEST = 0.25, 1.0  # Seconds: a partial blink, and any blink.
 _RECENT = 1.0  # Seconds over which the opening is remembered, so that it follows a smile.
+_LEAST_FALL = 0.08  # In opening. The narrow eyes of a small face waver by nearly this much.
 _WINK = 0.85  # If one eye keeps this share of its opening, it was a wink.
 _CLOSED_SHARE = 0.5  # Of the person's usual opening.
 _NARROWEST = 0.16  # Eyes that have only been seen narrower than this may have been shut all along.
@@ -66,4 +67,4 @@ class Blinks:
     def _is_blink(self, deepest: Eyes, lasted: float, level: float) -> bool:
         both = deepest.widest < _WINK * median(seen.widest for _, seen in self._recent)
         limit = _LONGEST if deepest.mean < _SHUT * level else _QUICK
-        return both and lasted <= limit and level > _CLOSED_SHARE * _NARROWEST
+        return both and lasted <= limit and level - deepest.mean > _LEAST_FALL

@@ -96,6 +96,11 @@ def test_a_smile_a_squint_and_a_wink_are_no_blinks():
     assert watch([*OPEN, *BLINK, *OPEN], other=1.0)[0] == 0
 
 
+def test_narrow_eyes_that_waver_do_not_blink():
+    assert watch([*OPEN, 0.5, 0.5, *OPEN], usual=0.12)[0] == 0
+    assert watch([*OPEN, 0.5, 0.5, *OPEN], usual=0.3)[0] == 1
+
+
 def test_a_blink_in_a_smile_counts():
     assert watch([*OPEN, *SMILE[:-8], *(0.55 * np.array([*BLINK, *OPEN]))])[0] == 1
 
