@@ -75,11 +75,10 @@ def upside_down(args: argparse.Namespace) -> Iterator[list[str]]:
     faces = [rolled(sample, 180) for sample in data.load_set(args, "ibug68")]
     for model in args.models:
         find, row = Landmarker(model), [label(model)]
-        boxed = (
-            [find(sample.image, [sample.box], "ibug68", refine)[0] for sample in faces]
-            for refine in (None, True)
-        )
-        for answers in (data.from_detector(find, faces, "ibug68"), *boxed):
+        ways = [data.from_detector(find, faces, "ibug68")]
+        for refine in (None, True):
+            ways.append([find(one.image, [one.box], "ibug68", refine)[0] for one in faces])
+        for answers in ways:
             wrong = data.errors(answers, faces, "box_diagonal") > _WRONG
             trusted = [face is not None and face.quality > _TRUSTED for face in answers]
             row.append(f"{wrong.sum()}, {(wrong & trusted).sum()}")

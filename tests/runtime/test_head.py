@@ -71,7 +71,7 @@ def test_the_canonical_face_is_saved_with_outward_triangles_and_an_unfolded_text
 
 
 @pytest.mark.parametrize("model", SHIPPED)
-def test_every_markup_gives_the_meshs_measures(model, request):
+def test_every_markup_gives_the_meshs_measures(model):
     find = Landmarker(model, field_of_view=40)
     (plain,), (mesh,) = find(PHOTO), find(PHOTO, markup="mesh478")
     assert list(plain.blendshapes) == list(canonical.BLENDSHAPES) and len(plain.blendshapes) == 52
@@ -80,13 +80,7 @@ def test_every_markup_gives_the_meshs_measures(model, request):
     anchors = canonical.vertices()[[33, 263, 168]] @ plain.transform[:3, :3].T
     shown = Camera(512, 600, 40).project(anchors + plain.transform[:3, 3])
     assert_allclose(shown, mesh.points[[33, 263, 168]], atol=5)
-    plain, mesh = dict(plain.blendshapes), dict(mesh.blendshapes)
-    brows = plain.pop("browInnerUp"), mesh.pop("browInnerUp")
-    assert plain == pytest.approx(mesh, abs=0.2)
-    if model == "fast":
-        reason = "one markup crops again here, and `fast`'s browInnerUp moves by 0.4 with the crop"
-        request.applymarker(pytest.mark.xfail(reason=reason, strict=True))
-    assert brows[0] == pytest.approx(brows[1], abs=0.2)
+    assert dict(plain.blendshapes) == pytest.approx(dict(mesh.blendshapes), abs=0.2)
 
 
 def test_they_cost_one_pass_and_only_when_read(monkeypatch):
