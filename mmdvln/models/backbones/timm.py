@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
+from operator import attrgetter
 from typing import Any
 
 from mmpose.models.backbones.base_backbone import BaseBackbone
 from mmpose.registry import MODELS
 from mmpose.utils.typing import OptMultiConfig
-from torch import Tensor
+from torch import Tensor, nn
 
 from mmdvln.extras import require
 
@@ -22,7 +23,7 @@ class TimmBackbone(BaseBackbone):
         model_name: As ``timm.list_models()`` gives it.
         pretrained: Start training from its published weights. Testing and export download nothing.
         out_indices: The stages to return.
-        frozen: Modules that keep their weights and batch statistics, by timm's names for them.
+        frozen: Modules and parameters, by timm's names, that keep their weights and statistics.
         **options: For ``timm.create_model``, such as ``in_chans`` or a transformer's ``img_size``.
     """
 
@@ -45,12 +46,13 @@ class TimmBackbone(BaseBackbone):
         self._create = partial(timm.create_model, model_name, **options)
         self.pretrained = pretrained
         self.model = self._create()
-        self._frozen = [self.model.get_submodule(name).requires_grad_(False) for name in frozen]
+        self._frozen = [attrgetter(name)(self.model).requires_grad_(False) for name in frozen]
 
     def train(self, mode: bool = True) -> TimmBackbone:
         super().train(mode)
-        for module in self._frozen:
-            module.eval()
+        for part in self._frozen:
+            if isinstance(part, nn.Module):
+                part.eval()
         return self
 
     def init_weights(self) -> None:
