@@ -127,6 +127,17 @@ def test_a_lost_face_teaches_low_scores_and_no_place(white):
     assert targets.depth[targets.lost].isnan().all()
 
 
+@pytest.mark.parametrize(("most", "levels"), [(5, {0, 40, 80, 120}), (3, {0, 80})])
+def test_mined_pieces_can_stay_upright_and_all_be_used(tmp_path, most, levels):
+    for level in (0, 40, 80, 120):
+        photo = np.full((64, 64, 3), level, np.uint8)
+        photo[:32] = 255
+        write_image(tmp_path / f"{level:03}.png", photo)
+    lose = LoseFace(str(tmp_path), 1, (0.9, 1), rolled=0, rotate=0, most_photos=most)
+    crops = np.array([lose(CropFace(64)(sample(posed(), seed)))["img"] for seed in range(30)])
+    assert (crops[:, :24] == 255).all() and set(np.unique(crops[:, 40:])) == levels
+
+
 def test_a_folder_without_photos_is_named(tmp_path):
     with pytest.raises(ValueError, match="nothing has no photos"):
         SurroundFace(str(tmp_path / "nothing"), 1)(CropFace(64)(sample(posed())))

@@ -4,6 +4,7 @@ import torch
 from mmengine.runner import load_checkpoint
 from safetensors.torch import save_file
 
+from mmdvln.models.backbones import TimmBackbone
 from mmdvln.models.stored import VERSION_KEY, save_half
 from tests.models.samples import BACKBONE, build, head
 
@@ -92,6 +93,13 @@ def test_rescaling_shrinks_large_filters_and_keeps_the_features(tmp_path):
         assert weight.square().sum().item() == pytest.approx(len(weight), rel=1e-3)
     expected = theirs.eval().forward_features(inputs)
     torch.testing.assert_close(ours.eval().backbone(inputs)[-1], expected, atol=1e-3, rtol=1e-3)
+
+
+def test_no_gradient_is_computed_below_a_transformers_frozen_blocks():
+    frozen = ["model.patch_embed", "model.pos_embed", "model.cls_token", "model.blocks.0"]
+    options = dict(img_size=64, depth=2, out_indices=(0, 1), frozen=frozen)
+    backbone = TimmBackbone("vit_tiny_patch16_224", **options).train()
+    assert [x.requires_grad for x in backbone(torch.randn(1, 3, 64, 64))] == [False, True]
 
 
 def test_frozen_modules_of_a_timm_backbone_keep_their_weights_and_statistics():

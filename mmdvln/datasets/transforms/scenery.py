@@ -26,10 +26,14 @@ class WithScenery(BaseTransform):
     """A transform that cuts pieces from the photos of one folder, or of several."""
 
     def __init__(
-        self, photos: str | Sequence[str], prob: float, piece: tuple[float, float]
+        self,
+        photos: str | Sequence[str],
+        prob: float,
+        piece: tuple[float, float],
+        most_photos: int = _MOST_PHOTOS,
     ) -> None:
         self.folders = list(map(Path, [photos] if isinstance(photos, str | Path) else photos))
-        self.prob, self.piece = prob, piece
+        self.prob, self.piece, self.most_photos = prob, piece, most_photos
 
     @cached_property
     def _photos(self) -> list[np.ndarray]:
@@ -39,7 +43,7 @@ class WithScenery(BaseTransform):
                 raise DataError(f"{folder} has no photos for {type(self).__name__}")
             paths += own
         photos = []
-        for image in map(read_image, paths[:: len(paths) // _MOST_PHOTOS + 1]):
+        for image in map(read_image, paths[:: len(paths) // self.most_photos + 1]):
             scale = min(_LONGEST / max(image.shape[:2]), 1)
             photos.append(cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA))
         return photos
@@ -110,10 +114,12 @@ class LoseFace(WithScenery):
     It is a piece of another photo, or the face rolled far from upright. It goes after the crop.
 
     Args:
-        photos: A folder or several, of which up to 1,000 photos are used.
+        photos: A folder or several, such as one from ``tools/mine_false_faces.py``.
         prob: The probability per crop.
         piece: As in ``SurroundFace``. Keep it small if the photos show faces.
         rolled: The share of them that are the rolled face.
+        rotate: The standard deviation of a piece's roll, in degrees.
+        most_photos: How many of the photos are used, at most. They stay in memory.
     """
 
     def __init__(
@@ -122,9 +128,11 @@ class LoseFace(WithScenery):
         prob: float = 0.03,
         piece: tuple[float, float] = (0.15, 1.0),
         rolled: float = 0.25,
+        rotate: float = 30.0,
+        most_photos: int = _MOST_PHOTOS,
     ) -> None:
-        super().__init__(photos, prob, piece)
-        self.rolled = rolled
+        super().__init__(photos, prob, piece, most_photos)
+        self.rolled, self.rotate = rolled, rotate
 
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:
         rng, image = sample_rng(results), results["img"]
@@ -135,6 +143,6 @@ class LoseFace(WithScenery):
             matrix = geometry.crop_matrix((0, 0, *size), size, 1, rng.uniform(90, 270))
             results["img"] = geometry.crop(image, matrix, size)
         else:
-            results["img"] = self._cut_piece(image, rng, rng.gauss(0, 30))
+            results["img"] = self._cut_piece(image, rng, rng.gauss(0, self.rotate))
         results["no_face"] = True
         return results
