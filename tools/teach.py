@@ -15,6 +15,12 @@ def main() -> None:
     parser.add_argument("--out", type=Path, help="a folder (default: labels in the work folder)")
     parser.add_argument("--student", type=Path, help="label this config's training sets instead")
     parser.add_argument("--views", type=int, choices=(2, 4, 6), default=6, help="default: 6")
+    parser.add_argument(
+        "--tolerance",
+        type=float,
+        default=0.012,
+        help="how far the views may disagree, over the box's diagonal (default: %(default)s)",
+    )
     parser.add_argument("--with", dest="other", type=Path, help="other labels to average with")
     args = parser.parse_args()
     try:
@@ -24,7 +30,8 @@ def main() -> None:
 
         out = args.out or Path(config.work_dir, "labels")
         student = load_config(args.student) if args.student else None
-        teach(config, args.checkpoint, out, student=student, views=args.views, other=args.other)
+        options = {"student": student, "views": args.views, "other": args.other}
+        teach(config, args.checkpoint, out, args.tolerance, **options)
     except (OSError, ValueError) as error:
         parser.exit(2, f"{parser.prog}: {error}\n")
 

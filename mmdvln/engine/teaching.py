@@ -32,6 +32,7 @@ from mmdvln.settings.tree import nodes
 
 _VIEWS = ((0.0, 1.0), (-8.0, 1.05), (8.0, 0.96))  # roll in degrees, and zoom; each mirrored too
 _BATCH = 8
+_APART = 1.5  # How many tolerances apart two teachers may be, and still be averaged.
 
 
 def teach(
@@ -54,10 +55,13 @@ def teach(
             mean, on average and over the box's diagonal.
         student: A config whose training sets to label instead.
         views: How many views of a face a label is the mean of: 2, 4 or 6.
-        other: Another teacher's labels for the same faces and markups, to average with.
+        other: Another teacher's labels for the same faces, to average with in the markups that
+            it has. Where the two are far apart, as in a pose that it never saw, this one's stand.
     """
     if views not in range(2, 2 * len(_VIEWS) + 1, 2):
         raise ValueError(f"views is 2, 4 or 6; got {views}")
+    if not tolerance > 0:
+        raise ValueError(f"tolerance must be above 0; got {tolerance}")
     check_data(student or config, "train_dataloader")
     checkpoint = find_checkpoint(checkpoint or own_checkpoint(config))
     with only_data(checkpoint) as content:
@@ -81,7 +85,8 @@ def teach(
         faces = _Views(part, tested, _VIEWS[: views // 2])
         loader = DataLoader(faces, _BATCH, num_workers=config.train_dataloader.num_workers)
         labels = np.concatenate([_label(model, table, tolerance, *batch) for batch in loader])
-        labels = labels if earlier is None else (labels + earlier) / 2
+        if earlier:
+            _average(labels, table, *earlier, _APART * tolerance * _diagonals(part))
         _take_pupils(labels, table, part, gaze_known)
         write_pseudo_labels(out / f"{part.name}.npz", part.keys, table, labels)
         doubted = {name: np.isnan(labels[:, rows.start, 0]) for name, rows in table.rows.items()}
@@ -89,11 +94,36 @@ def teach(
         print_log(f"Labelled {len(labels)} faces of {part.name}. Left out: {shares}", "current")
 
 
-def _read_other(path: Path, part: FaceDataset, table: MarkupTable) -> np.ndarray:
+def _read_other(
+    path: Path, part: FaceDataset, table: MarkupTable
+) -> tuple[np.ndarray, MarkupTable]:
     theirs, labels = read_pseudo_labels(path, part.keys)
-    if theirs.rows != table.rows:
+    if not _sizes(theirs) <= _sizes(table):
         raise ValueError(f"{path} has {list(theirs.rows)}, and this teacher {list(table.rows)}")
-    return labels
+    return labels, theirs
+
+
+def _sizes(table: MarkupTable) -> set[tuple[str, int]]:
+    return {(markup.name, markup.num_points) for markup in table.markups}
+
+
+def _diagonals(part: FaceDataset) -> np.ndarray:
+    boxes = np.array([part.get_data_info(index)["bbox"][0] for index in range(len(part))])
+    return np.linalg.norm(boxes[:, 2:] - boxes[:, :2], axis=1)
+
+
+def _average(
+    labels: np.ndarray,
+    table: MarkupTable,
+    others: np.ndarray,
+    theirs: MarkupTable,
+    furthest: np.ndarray,
+) -> None:
+    """Move each face's labels half way to the others, unless those are further than its limit."""
+    for name, rows in theirs.rows.items():
+        step = others[:, rows] - labels[:, table.rows[name]]
+        near = np.nan_to_num(np.linalg.norm(step, axis=2)).mean(axis=1) <= furthest
+        labels[near, table.rows[name]] += step[near] / 2
 
 
 def _take_pupils(labels: np.ndarray, table: MarkupTable, part: FaceDataset, only: bool) -> None:

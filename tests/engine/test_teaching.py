@@ -1,11 +1,12 @@
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
 from mmpose.registry import DATASETS
 
 from mmdvln.datasets import FaceDataset, collate_faces
-from mmdvln.datasets.pseudo_labels import read_pseudo_labels
+from mmdvln.datasets.pseudo_labels import MarkupTable, read_pseudo_labels, write_pseudo_labels
 from mmdvln.engine.launch import train
 from mmdvln.engine.teaching import teach
 from mmdvln.labels import DataError
@@ -97,3 +98,25 @@ def test_two_teachers_label_a_students_set_and_take_its_pupils(drawn, tmp_path, 
     sets = [dict(sets[0], relabel=None), dict(sets[0], relabel=irises.to_dict(), name="irises")]
     student.train_dataloader.dataset.datasets = sets
     assert np.flatnonzero(np.isnan(labels(0, "third")).any((0, 2))).tolist() == [68 + 96, 68 + 97]
+
+
+def test_a_teacher_of_fewer_markups_counts_where_it_is_near(drawn, tmp_path, monkeypatch):
+    monkeypatch.chdir(drawn)
+    options = dict(model__head__markups=["wflw98", "ibug68"], codec__input_size=(32, 32))
+    config, keys = quick("cpu/tiny_300w", tmp_path, **options), FaceDataset("data/300w").keys
+    train(config)
+
+    def labels(folder, **options):
+        teach(config, None, tmp_path / folder, 1, views=2, **options)
+        return read_pseudo_labels(tmp_path / folder / "300w.npz", keys)[1]
+
+    alone = labels("alone")
+    theirs, expected = alone[:, 98:] + 4, alone.copy()
+    theirs[0], theirs[1] = theirs[0] + 1e4, np.nan
+    expected[1, 98:], expected[2:, 98:] = np.nan, alone[2:, 98:] + 2
+    write = partial(write_pseudo_labels, tmp_path / "other/300w.npz", keys, points=theirs)
+    write(MarkupTable((get_markup("ibug68"),)))
+    np.testing.assert_allclose(labels("both", other=tmp_path / "other"), expected, atol=1e-3)
+    write(MarkupTable((get_markup("merl68"),)))
+    with pytest.raises(ValueError, match=r"300w.npz has \['merl68'\]"):
+        labels("neither", other=tmp_path / "other")
