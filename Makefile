@@ -9,7 +9,7 @@ JOBS ?= 2
 LABELS := work_dirs/accurate_da/labels/merl_profiles.npz
 MORE_LABELS := work_dirs/accurate_taught/labels/closed_eyes.npz
 
-.PHONY: install test test-slow test-all test-gpu lint demo fast accurate teacher open blendshapes detector
+.PHONY: install test test-slow test-all test-gpu lint demo fast accurate teacher labels open blendshapes detector
 
 install: .venv/installed
 
@@ -87,6 +87,14 @@ data/fairface/rest.jsonl: | $(FIRST).onnx
 data/open_images/rest.jsonl: | $(FIRST).onnx
 	$(LABEL_REST) --max-faces 4 $(@D)/people $(@D)/more_people
 
+FALSE_FACES := work_dirs/open_first/false_faces
+
+$(FALSE_FACES): | $(FIRST).onnx
+	rm -rf $@.part
+	$(BIN)/python tools/mine_false_faces.py -o $@.part --model $(FIRST).onnx \
+		$(addprefix data/open_images/,dogs fish more_animals rooms things)
+	mv $@.part $@
+
 open: $(FIRST).onnx data/fairface/rest.jsonl data/open_images/rest.jsonl
 	$(TRAIN_TWO) $(SHIPPED)/open.py --resume
 	$(BIN)/python tools/deploy.py $(SHIPPED)/open.py --int8 \
@@ -112,6 +120,26 @@ $(MORE_LABELS): $(LABELS) data/fairface/train.jsonl data/closed_eyes/train.jsonl
 	$(BIN)/python tools/train.py $(SHIPPED)/accurate_taught.py --resume
 	$(BIN)/python tools/teach.py $(SHIPPED)/accurate_taught.py --views 4 \
 		--student $(SHIPPED)/fast_distilled.py
+
+TEACHER := stages/teacher.safetensors
+
+$(TEACHER): | install
+	$(TRAIN_TWO) $(SHIPPED)/teacher.py --resume
+	$(BIN)/python tools/deploy.py $(SHIPPED)/teacher.py \
+		--out work_dirs/teacher/teacher.onnx --weights-out $@
+
+# The last file that each teacher writes.
+ZOO_LABELS := work_dirs/teacher/zoo_labels/fairface.npz
+TEACHER_LABELS := work_dirs/teacher/labels/fairface.npz
+TEACH = $(BIN)/python tools/teach.py --student $(SHIPPED)/fast_student.py --views 2 --out $(@D)
+
+$(ZOO_LABELS): | data/fairface/rest.jsonl data/closed_eyes/train.jsonl
+	$(TEACH) configs/dvln/da_300w_sfl_resnet18.py zoo/da_300w_sfl_resnet18.safetensors --tolerance 1
+
+$(TEACHER_LABELS): | $(TEACHER) $(ZOO_LABELS)
+	$(TEACH) $(SHIPPED)/teacher.py $(TEACHER) --with $(dir $(ZOO_LABELS))
+
+labels: $(TEACHER_LABELS) $(FALSE_FACES)
 
 LABEL_PHOTOS = $(BIN)/python tools/label_photos.py --jobs $(JOBS) -o $@
 
