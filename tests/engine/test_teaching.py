@@ -40,7 +40,7 @@ def test_a_teachers_labels_follow_the_face_into_a_students_batch(drawn, tmp_path
     assert (own.scoring == 1).all() and (taught.scoring == 0).all() and taught.weights.all()
     # The drawn sets share their lips, so the labels can be compared, mirrored faces included.
     assert np.median((own.points[:, 48:] - taught.points[:, 84:104]).norm(dim=2).mean(1)) < 0.025
-    own, doubted = batch(tolerance=0)
+    own, doubted = batch(tolerance=1e-9)
     assert own.weights.all() and not doubted.weights.any()
 
 
