@@ -2,19 +2,35 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from mmdvln.markups import Markup
 
 _PARTS = ("left_eye", "right_eye", "left_brow", "right_brow", "nose", "outer_lips", "inner_lips")
+_LOOKS = (
+    *("wide_eyes", "shut_eyes", "open_mouth", "narrow_mouth"),
+    *("raised_brows", "turned", "lowered", "raised"),
+)
 
 
-def are_extreme(shapes: np.ndarray, markup: Markup, share: float) -> np.ndarray:
-    """Which of (N, K, 2) shapes are among the top ``share`` in at least one of eight measures."""
+def are_extreme(
+    shapes: np.ndarray, markup: Markup, shares: float | Mapping[str, float]
+) -> np.ndarray:
+    """Which of (N, K, 2) shapes are in the top share of at least one look.
+
+    Args:
+        shares: One for every look, or one for each look that is named.
+    """
     if missing := [name for name in _PARTS if name not in markup.parts]:
         raise ValueError(f"extremes needs the parts {missing}, which {markup} does not name")
-    if not 0 < share < 1:
-        raise ValueError(f"extremes is a share between 0 and 1; got {share}")
+    if not isinstance(shares, Mapping):
+        shares = dict.fromkeys(_LOOKS, shares)
+    if not shares or set(shares) - set(_LOOKS):
+        raise ValueError(f"extremes names some of {list(_LOOKS)}; got {list(shares)}")
+    if wrong := [share for share in shares.values() if not 0 < share < 1]:
+        raise ValueError(f"extremes is a share between 0 and 1; got {wrong[0]}")
     plane = shapes @ (1, 1j)
     left, right = (plane[:, markup.parts[name]].mean(axis=1) for name in _PARTS[:2])
     eyes, mouth = (left + right) / 2, plane[:, markup.parts["outer_lips"]].mean(axis=1)
@@ -28,7 +44,9 @@ def are_extreme(shapes: np.ndarray, markup: Markup, share: float) -> np.ndarray:
         -(left_brow.imag.mean(axis=1) + right_brow.imag.mean(axis=1)),
         *(abs(nose.real.mean(axis=1)), nose.imag.max(axis=1), -nose.imag.max(axis=1)),
     )
-    return np.any([values > np.nanquantile(values, 1 - share) for values in measures], axis=0)
+    looks = dict(zip(_LOOKS, measures, strict=True))
+    tops = [looks[name] > np.nanquantile(looks[name], 1 - share) for name, share in shares.items()]
+    return np.any(tops, axis=0)
 
 
 def _height(outline: np.ndarray) -> np.ndarray:

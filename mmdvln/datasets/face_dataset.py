@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import compress
 from pathlib import Path
@@ -55,8 +55,9 @@ class FaceDataset(BaseDataset):
             the face. An exported model applies it too.
         near_side: Make a symmetric markup one-sided, as Menpo's profiles are. Keep these points of
             a face that looks left, and their twins otherwise. ``relabel`` is the new markup.
-        extremes: Keep only this share of the faces for each rare look: shut or wide eyes, an open
-            or narrow mouth, raised brows, and a turned, raised or lowered head.
+        extremes: Keep only this share of the faces for each rare look: ``shut_eyes``,
+            ``wide_eyes``, ``open_mouth``, ``narrow_mouth``, ``raised_brows``, and a head that is
+            ``turned``, ``raised`` or ``lowered``. A mapping gives shares for some looks alone.
         **reader: The arguments of ``read_faces``. ``markup`` may also be an MMPose ``metainfo``.
     """
 
@@ -80,7 +81,7 @@ class FaceDataset(BaseDataset):
         indices: int | Sequence[int] | None = None,
         box_fit: Sequence[float] | None = None,
         near_side: Sequence[int] | None = None,
-        extremes: float | None = None,
+        extremes: float | Mapping[str, float] | None = None,
         **reader: Any,
     ) -> None:
         if not Path(data_root).exists():

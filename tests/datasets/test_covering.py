@@ -147,3 +147,15 @@ def test_extremes_are_the_rare_faces():
     assert rare[[7, 9]].all() and rare.sum() <= 16
     with pytest.raises(ValueError, match="left_brow"):
         are_extreme(shapes[:, :5], get_markup("mtfl5"), 0.01)
+
+
+def test_extremes_can_be_those_of_one_look():
+    rng = np.random.default_rng(0)
+    shapes = np.array([posed(*rng.normal(0, 4, 3))[:, :2] for _ in range(100)])
+    shapes[7, [14, 87, 317, 178, 402], 1] += 20
+    for eye in (list(MESH.parts[name]) for name in ("left_eye", "right_eye")):
+        shapes[3, eye, 1] = shapes[3, eye, 1].mean()
+    for look, face in (("shut_eyes", 3), ("open_mouth", 7)):
+        assert np.flatnonzero(are_extreme(shapes, MESH, {look: 0.01})).tolist() == [face]
+    with pytest.raises(ValueError, match=r"shut_eyes.*got \['closed'\]"):
+        are_extreme(shapes, MESH, {"closed": 0.01})

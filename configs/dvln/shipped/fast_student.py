@@ -34,15 +34,20 @@ fairface = dict(
     about="FairFace's photos in train, and their labels by `mmdvln label`.",
     val_fraction=0.02,
 )
+aflw = dict(_base_.merl_aflw, hidden=True)
+# People label a squint as narrower than a network guesses it.
+narrow = dict(extremes=dict(shut_eyes=0.08))
 more_sets = [
-    dict(_base_.merl_aflw, hidden=True),
+    aflw,
+    dict(_base_.w300, **narrow, name="narrow_300w"),
+    dict(aflw, **narrow, name="narrow_aflw", relabel="ibug68"),
     dict(meshed, data_root="data/closed_eyes", about="CEW's closed eyes in train, labelled alike."),
     dict(fairface, name="fairface_rest", ann_file="rest.jsonl", val_fraction=0),
     dict(fairface, name="extremes", extremes=0.01),
     fairface,
 ]
-shares = dict(ibug68=18, merl_rav=4, merl_aflw=8, merl_profiles=2, cfp30=7, mtfl5=4)
-shares.update(wflw98=4, scut86=3, helen194=2)
+shares = dict(ibug68=17, merl_rav=4, merl_aflw=8, merl_profiles=2, cfp30=7, mtfl5=4)
+shares.update(wflw98=4, scut86=3, helen194=2, narrow_300w=2, narrow_aflw=3)
 shares.update(fairface=18, fairface_rest=4, extremes=3, closed_eyes=3)
 no_people = [f"data/open_images/{name}" for name in ("rooms", "things", "dogs")]
 photos = [*no_people, "data/open_images/more_people"]
