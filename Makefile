@@ -95,7 +95,7 @@ $(FALSE_FACES): | $(FIRST).onnx
 		$(addprefix data/open_images/,dogs fish more_animals rooms things)
 	mv $@.part $@
 
-open: $(FIRST).onnx data/fairface/rest.jsonl data/open_images/rest.jsonl
+open: $(FALSE_FACES) data/fairface/rest.jsonl data/open_images/rest.jsonl
 	$(TRAIN_TWO) $(SHIPPED)/open.py --resume
 	$(BIN)/python tools/deploy.py $(SHIPPED)/open.py --int8 \
 		--out $(OUT)/open.onnx --weights-out $(OUT)/open.safetensors

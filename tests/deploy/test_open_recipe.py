@@ -41,6 +41,7 @@ def made(tmp_path_factory):
     for name in ("rooms", "things", "dogs", "more_people"):
         wall = noise.integers(0, 60, (8, 8, 3), np.uint8).repeat(16, 0).repeat(16, 1)
         write_image(folder / "data/open_images" / name / "wall.png", wall)
+    write_image(folder / "work_dirs/open_first/false_faces/wall.png", wall)
     options = dict(model__backbone__channels=(16, 24, 32, 32), codec__input_size=(64, 64))
     options |= dict(train_dataloader__batch_size=16)
     with pytest.MonkeyPatch.context() as patch:
