@@ -18,7 +18,7 @@ from mmdvln.runtime.fitted import fitted
 from mmdvln.runtime.head.placing import Camera
 from mmdvln.runtime.learned_pose import learned_rotation
 from mmdvln.runtime.metadata import ModelInfo
-from mmdvln.runtime.openings import Eyes, Outlines
+from mmdvln.runtime.openings import COVERED, Eyes, Outlines
 from mmdvln.runtime.pose import ANCHOR_FIVE, ANCHORS, Pose, fit_camera
 
 # Eyes, nose and mouth corners of an upright face, as x + iy about their mean. The nose swings with
@@ -165,6 +165,10 @@ class Query:
         """``confidence``, with the allowance for a turned head."""
         scored = self._scored_quality(fit)
         return scored if fit.quality is None else min(scored, fit.quality)
+
+    def uncovered(self, fit: Estimate) -> float:
+        """The share of the points that nothing seems to cover."""
+        return np.count_nonzero(fit.scores >= COVERED * self._better_half(fit)) / fit.scores.size
 
     def eyes(self, fit: Estimate) -> Eyes | None:
         """How far they are open; ``None`` if they are covered, or no markup outlines them."""

@@ -31,6 +31,7 @@ _DOUBT = 0.5  # Below this confidence a face is checked in every frame.
 _FAIR = 0.35  # Below this quality a fit says nothing of who it is, nor of their eyes.
 _HOPELESS = 0.2  # Below this quality a face is dropped where there is no detector to ask.
 _SURE = 0.75  # With this quality a fit is beyond doubt.
+_NEWLY_COVERED = 0.15  # With this much more of it covered, a face does not show its own look.
 _STRICTER = 0.25  # How far toward 1 the threshold moves, for a face that joins an unbroken video.
 _LONG_GAP = 1.0  # Seconds after which a frame may show anything, as in a slide show.
 # In faces' sides: how far a lost face may be when it returns, how much more a frame, and at most.
@@ -44,7 +45,8 @@ class _Track:
     """A face as it was last seen.
 
     Attributes:
-        look: From the last fair fit, and ``own_look`` from the last sure one, alone and steady.
+        look: From the last fair fit, and ``own_look`` from the last sure and clear one.
+        uncovered: The largest share of the face that has shown.
         sure: Whether its last fit was beyond doubt.
         hidden: For a lost face, whether another has been over its place.
     """
@@ -59,6 +61,7 @@ class _Track:
     last_seen: int
     mesh: SteadyMesh
     blinks: Blinks = field(default_factory=Blinks)
+    uncovered: float = 0.0
     sure: bool = False
     hidden: bool = False
 
@@ -261,6 +264,9 @@ class Tracker:
                 if fair and alike:
                     # A fit is sure again while a hand is still leaving, which stops the flow.
                     clear = alone and sure and flowed and track.sure
+                    uncovered = self._query.uncovered(estimate)
+                    track.uncovered = max(track.uncovered, uncovered)
+                    clear = clear and uncovered > track.uncovered - _NEWLY_COVERED
                     track.look, track.own_look = look, look if clear else track.own_look
                 track.estimate, track.placement, track.motion = estimate, place, motion
                 track.sure = sure
