@@ -78,5 +78,5 @@ train_dataloader = dict(
     ),
 )
 val_dataloader = dict(dataset=dict(datasets=[*_base_.val_dataloader.dataset.datasets, fairface]))
-train_cfg = dict(max_iters=48000, val_interval=6000)
+train_cfg = dict(max_iters=38000, val_interval=9500)
 optim_wrapper = dict(optimizer=dict(lr=2e-3))
