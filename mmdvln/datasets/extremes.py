@@ -15,10 +15,13 @@ _LOOKS = (
 )
 
 
+@np.errstate(invalid="ignore")
 def are_extreme(
     shapes: np.ndarray, markup: Markup, shares: float | Mapping[str, float]
 ) -> np.ndarray:
     """Which of (N, K, 2) shapes are in the top share of at least one look.
+
+    A shape has no look that needs one of its missing points.
 
     Args:
         shares: One for every look, or one for each look that is named.

@@ -149,6 +149,13 @@ def test_extremes_are_the_rare_faces():
         are_extreme(shapes[:, :5], get_markup("mtfl5"), 0.01)
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_face_with_missing_eyes_is_quietly_no_extreme():
+    shapes = np.array([posed(yaw)[:, :2] for yaw in (0, 5, 10, 40, 60)])
+    shapes[4, list(MESH.parts["left_eye"])] = np.nan
+    assert np.flatnonzero(are_extreme(shapes, MESH, {"turned": 0.1})).tolist() == [3]
+
+
 def test_extremes_can_be_those_of_one_look():
     rng = np.random.default_rng(0)
     shapes = np.array([posed(*rng.normal(0, 4, 3))[:, :2] for _ in range(100)])
