@@ -14,9 +14,9 @@ model = dict(
             wflw98=0.12,
             scut86=0.06,
             helen194=0.04,
-            mtfl5=0.02,
+            mtfl5=0.03,
             cfp30=2.0,
-            mesh478=0.5,
+            mesh478=0.4,
         ),
         part_weights={f"{side}_{k}": v for side in ("left", "right") for k, v in eyes.items()},
         most_points=dict(mesh478=96, merl68=32, wflw98=48, scut86=32, helen194=32),
@@ -46,14 +46,15 @@ more_sets = [
     dict(fairface, name="extremes", extremes=0.01),
     fairface,
 ]
-shares = dict(ibug68=17, merl_rav=4, merl_aflw=8, merl_profiles=2, cfp30=7, mtfl5=4)
+shares = dict(ibug68=17, merl_rav=4, merl_aflw=8, merl_profiles=2, cfp30=9, mtfl5=5)
 shares.update(wflw98=4, scut86=3, helen194=2, narrow_300w=2, narrow_aflw=3)
 shares.update(fairface=18, fairface_rest=4, extremes=3, closed_eyes=3)
 no_people = [f"data/open_images/{name}" for name in ("rooms", "things", "dogs")]
 photos = [*no_people, "data/open_images/more_people"]
 false_faces = dict(photos="work_dirs/open_first/false_faces", most_photos=4000)
+spoilt = dict(cover=0.05, blur=0.1, colour=0.5, noise=0.1)
 train_dataloader = dict(
-    batch_size=32,  # for each of two processes
+    batch_size=64,  # for each of two processes
     num_workers=0,
     sampler=dict(shares=dict(shares, _delete_=True)),
     dataset=dict(
@@ -72,11 +73,13 @@ train_dataloader = dict(
             dict(type="CoverFace", photos=photos, prob=0.15, glasses=0.05, glare=0.6, dim=0.65),
             dict(type="LoseFace", **false_faces, prob=0.015, piece=(0.62, 0.9), rotate=10.0),
             dict(type="LoseFace", photos="data/fairface/train", prob=0.02, piece=(0.1, 0.35)),
-            dict(type="DegradeFace", cover=0.05, blur=0.1, colour=0.5, noise=0.1, swap=0.25),
+            dict(type="DegradeFace", **spoilt, swap=0.25, ease_after=0.4),
             dict(type="PackFace"),
         ],
     ),
 )
 val_dataloader = dict(dataset=dict(datasets=[*_base_.val_dataloader.dataset.datasets, fairface]))
-train_cfg = dict(max_iters=38000, val_interval=9500)
-optim_wrapper = dict(optimizer=dict(lr=2e-3))
+train_cfg = dict(max_iters=36000, val_interval=12000)
+optim_wrapper = dict(optimizer=dict(lr=2.5e-3))
+auto_scale_lr = dict(base_batch_size=128)
+default_hooks = dict(checkpoint=dict(interval=2000))
