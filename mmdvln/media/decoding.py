@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ssl
+import warnings
 from collections.abc import Iterator
 from contextlib import nullcontext, suppress
 from typing import TYPE_CHECKING, Any
@@ -22,6 +23,11 @@ _NETWORK = "crypto,http,https,httpproxy,rtmp,rtmps,rtp,tcp,tls,udp"
 _PLAYLISTS = {"concat", "dash", "hls", "imf"}  # FFmpeg checks no certificate for what they name.
 _SLACK = 0.25  # Seconds, beside two frames, by which a whole file may fall short of its duration.
 _ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}  # FFmpeg's own drop a WebM's alpha.
+# A tag that is not UTF-8 stops PyAV before 19, which is all that Python 3.10 has.
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__ < "19" else {}
+
+# Each connection gets the options of every protocol, since a redirect can lead to another.
+warnings.filterwarnings("ignore", "The demuxer did not use these options", module=__name__)
 
 
 class Decoder:
@@ -52,7 +58,7 @@ class Decoder:
                 raise ValueError(self._fetcher.fault)
             if not isinstance(video, av.VideoStream) or video.codec_context is None:
                 raise ValueError("it has no picture that FFmpeg can decode")
-            check_frame_size(video.width, video.height)
+            check_frame_size(video.codec_context.width, video.codec_context.height)
         except ValueError:
             self.close()
             raise
@@ -75,7 +81,7 @@ class Decoder:
         torn: dict[int, bool] = {}
         try:
             for packet in self._packets():
-                stream = packet.stream
+                stream: Any = packet.stream
                 end = max(packet.pts or 0, packet.dts or 0) + (packet.duration or 0)
                 reached = max(reached, _seconds(stream, end))
                 if packet.size:  # Only a stream's last packet tells: FFmpeg marks a join alike.
@@ -123,9 +129,7 @@ class Decoder:
         if trusted := ssl.get_default_verify_paths().cafile:
             options["ca_file"] = trusted
         try:
-            return av.open(
-                url, container_options=options, timeout=timeout, metadata_errors="ignore"
-            )
+            return av.open(url, container_options=options, timeout=timeout, **_ANY_TAGS)
         except av.ArgumentError:  # Its format is not on the list.
             if not url.lower().startswith("http"):
                 raise
@@ -139,8 +143,8 @@ class Decoder:
                 # FFmpeg can keep only its own connections open, and aborts if these are ours.
                 container_options={"http_persistent": "0", "http_multiple": "0"},
                 timeout=timeout,
-                metadata_errors="ignore",
                 io_open=self._fetcher,
+                **_ANY_TAGS,
             )
 
     def _packets(self) -> Iterator[av.Packet]:
@@ -164,7 +168,7 @@ class Decoder:
 def _open_file(path: str) -> InputContainer:
     """A playlist in a file's clothing must not reach the network."""
     options = {"protocol_whitelist": "file"}
-    return av.open(f"file:{path}", container_options=options, metadata_errors="ignore")
+    return av.open(f"file:{path}", container_options=options, **_ANY_TAGS)
 
 
 def _video_codec(video: av.VideoStream) -> Any:

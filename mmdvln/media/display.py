@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from fractions import Fraction
 
 import av
 import cv2
@@ -33,7 +32,7 @@ class Display:
     def __init__(self, stream: av.VideoStream) -> None:
         self._codec = stream.codec_context
         self._stated_shape = stream.sample_aspect_ratio
-        self._coded_shapes: list[Fraction | None] = []
+        self._coded_shapes: list[object] = []
         self._form: object = None
 
     def __call__(self, frame: av.VideoFrame) -> np.ndarray:

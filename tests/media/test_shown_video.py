@@ -19,7 +19,7 @@ BT709_TO_BT2020 = [[0.6274, 0.3293, 0.0433], [0.0691, 0.9195, 0.0114], [0.0164, 
 def clip(path, image, codec="libx264", pix_fmt="yuv420p", source="bgr24", **settings):
     with av.open(str(path), "w") as container:
         stream = container.add_stream(codec, 25, pix_fmt=pix_fmt)
-        stream.height, stream.width = image.shape[:2]
+        stream.codec_context.height, stream.codec_context.width = image.shape[:2]
         for name, value in settings.items():
             setattr(stream.codec_context, name, value)
         for number in range(5):
@@ -114,8 +114,8 @@ def wide_clip(path, signal, transfer):
     codes = np.round(yuv * (876, 896, 896) + (64, 512, 512)).astype(np.uint16)
     with av.open(str(path), "w") as container:
         stream = container.add_stream("libx264", 25, {"qp": "0"}, pix_fmt="yuv420p10le")
-        stream.height, stream.width = 16, 16 * len(signal)
-        frame = av.VideoFrame(stream.width, 16, "yuv420p10le")
+        stream.codec_context.height, stream.codec_context.width = 16, 16 * len(signal)
+        frame = av.VideoFrame(stream.codec_context.width, 16, "yuv420p10le")
         for plane, row in zip(frame.planes, codes.T, strict=True):
             stripes = np.resize(row.repeat(plane.height), plane.line_size // 2)
             plane.update(np.tile(stripes, plane.height))

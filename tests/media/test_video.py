@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import time
 from fractions import Fraction
 from itertools import islice
@@ -40,6 +42,14 @@ def test_a_truncated_video_is_named(tmp_path, name):
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
     with pytest.raises(ValueError, match=f"{name}: .*truncated"), VideoReader(path) as video:
         list(video)
+
+
+@pytest.mark.parametrize("name", ["a.mkv", "a.mp4", "a.avi"])
+def test_a_tag_that_is_not_utf8(tmp_path, name):
+    path = film(tmp_path / name)
+    assert b"Lavf" in path.read_bytes()  # The muxer's name, in the tag "encoder".
+    path.write_bytes(path.read_bytes().replace(b"Lavf", b"L\xe4\xff\xe9"))
+    assert len(read(path)) == 40
 
 
 def test_a_missing_file(tmp_path):
@@ -134,7 +144,7 @@ def test_a_copy_is_h264_with_all_the_sound_in_its_place(tmp_path, suffix):
     copy = redraw(source, tmp_path / f"copy{suffix}")
     with av.open(str(copy)) as clip:
         assert [stream.codec_context.name for stream in clip.streams] == ["h264", "aac"]
-        assert clip.streams.video[0].format.name == "yuv420p"
+        assert clip.streams.video[0].codec_context.format.name == "yuv420p"
     assert len(read(copy)) == 40
     assert_allclose(beep_and_end(copy), (1.0, 3.0), atol=0.1)
 
@@ -203,6 +213,16 @@ def test_a_file_over_http_comes_whole_and_once_through_breaks(tmp_path, breaks):
         frames = read(f"http://{server}/a.mkv")
     assert not sizes and [frame.number for frame in frames] == list(range(50))
     assert_allclose([frame.time for frame in frames], np.arange(50) / RATE, atol=2e-3)
+
+
+def test_a_stream_opens_without_a_warning(tmp_path):
+    """In a process of its own, since pytest drops the filters that an import sets."""
+    content = film(tmp_path / "a.mts").read_bytes()
+    code = "import sys; from mmdvln.media import VideoReader as V; print(len(list(V(sys.argv[1]))))"
+    with http_server(lambda request: (200, {"Content-Length": len(content)}, content)) as server:
+        words = [sys.executable, "-c", code, f"http://{server}/a.mts"]
+        run = subprocess.run(words, capture_output=True, text=True)
+    assert (run.stdout.strip(), run.stderr) == ("40", "")
 
 
 def test_a_recording_of_unstated_length_is_not_played_for_ever(tmp_path):

@@ -21,7 +21,7 @@ def test_a_colour_comes_back(tmp_path, matrix, full_range):
     planes = np.repeat(yuv.round().astype(np.uint8), [1024, 256, 256]).reshape(48, 32)
     with av.open(str(tmp_path / "a.webm"), "w") as container:
         stream = container.add_stream("libvpx-vp9", 25)
-        stream.width = stream.height = 32
+        stream.codec_context.width = stream.codec_context.height = 32
         frame = av.VideoFrame.from_ndarray(planes, "yuv420p")
         for tagged in (stream.codec_context, frame):
             tagged.colorspace, tagged.color_range = number, 2 if full_range else 1
