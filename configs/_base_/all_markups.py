@@ -1,5 +1,11 @@
 # Every set that the shipped models learn from, at 96 px.
-_base_ = ["runtime.py", "datasets/sets.py", "models/da_net.py", "schedules/muon.py"]
+_base_ = [
+    "runtime.py",
+    "research_only.py",
+    "datasets/sets.py",
+    "models/da_net.py",
+    "schedules/muon.py",
+]
 
 model = dict(
     head=dict(
@@ -41,7 +47,6 @@ val_dataloader = dict(
 test_dataloader = dict(dataset=dict(datasets=tested))
 default_hooks = dict(logger=dict(interval=100), checkpoint=dict(interval=500))
 model_card = dict(
-    licence="Research only, not for commercial use: see mmdvln's model card",
     # A network places SCUT's hairline partly by the crop, so crops that follow it shrink. This is
     # the median fit from the 68 points' box to SCUT's, on its training faces.
     guide_fits=dict(scut86=[0, -0.18, 1.32]),

@@ -10,6 +10,7 @@ from functools import cache
 from typing import Any
 
 from mmdvln.runtime.fingerprints import pack, unpack
+from mmdvln.runtime.metadata import ALSO
 from mmdvln.runtime.model import SHIPPED, Model
 from mmdvln.settings.tree import nodes, parse_saved_config
 
@@ -40,7 +41,7 @@ class Provenance:
         terms = sorted(stated, key=is_research_only, reverse=True)
         if terms and UNSTATED in self.inherited and not is_research_only(terms[0]):
             terms.insert(0, "Derived from weights whose terms are unknown")
-        return ". Also: ".join(terms) or UNSTATED
+        return ALSO.join(terms) or UNSTATED
 
     def derived_from(self, parent: Provenance) -> Provenance:
         """These weights, if they also owe something to others."""

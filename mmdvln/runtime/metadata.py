@@ -16,6 +16,9 @@ FORMAT_VERSION = 2
 """The newest that we read. Version 2 allows an input that is not square; other files say 1."""
 
 METADATA_KEY = "mmdvln"
+ALSO = ". Also: "
+"""Between a licence's terms, of which any that forbid commercial use come first."""
+
 MAX_INPUT_SIZE = 4096
 POSE_FITS = ("mesh", "measured")
 AFFINES = ("topdown", "udp")

@@ -21,7 +21,7 @@ from mmdvln.files.reading import read_bytes
 from mmdvln.geometry import width_height
 from mmdvln.markups import Markup
 from mmdvln.runtime import forking
-from mmdvln.runtime.metadata import ModelInfo
+from mmdvln.runtime.metadata import ALSO, ModelInfo
 
 SHIPPED = ("fast", "accurate", "open")
 DEFAULT_MODEL = "open"  # The one whose terms allow any use.
@@ -173,11 +173,11 @@ class Model:
 
 
 def shipped_with(markup: str) -> str:
-    """For the end of a message, the shipped models that have a markup, and their terms."""
+    """For the end of a message, the shipped models that have a markup, and their main terms."""
     by_terms = defaultdict(list)
     for info in (Model(name).info for name in SHIPPED):
         if any(one.name == markup for one in info.markups):
-            by_terms[info.licence].append(repr(info.name))
+            by_terms[info.licence.partition(ALSO)[0]].append(repr(info.name))
     return "".join(
         f". You can get {markup} from the model {' or '.join(names)} ({terms})"
         for terms, names in by_terms.items()
