@@ -14,12 +14,12 @@ train_pipeline, val_pipeline, test_pipeline = (
     [dict(step, size=128) if "size" in step else step for step in loader.dataset.pipeline]
     for loader in (_base_.train_dataloader, _base_.val_dataloader, _base_.test_dataloader)
 )
-train_dataloader = dict(batch_size=16, dataset=dict(pipeline=train_pipeline))
+train_dataloader = dict(batch_size=32, dataset=dict(pipeline=train_pipeline))
 val_dataloader = dict(dataset=dict(pipeline=val_pipeline))
 test_dataloader = dict(dataset=dict(pipeline=test_pipeline))
-train_cfg = dict(max_iters=14000, val_interval=3500)
+train_cfg = dict(max_iters=10000, val_interval=5000)
 # Most of the head starts from random weights.
 optim_wrapper = dict(
-    optimizer=dict(lr=8e-4), paramwise_cfg=dict(custom_keys=dict(head=dict(lr_mult=4)))
+    optimizer=dict(lr=1e-3), paramwise_cfg=dict(custom_keys=dict(head=dict(lr_mult=4)))
 )
-auto_scale_lr = dict(base_batch_size=32)
+auto_scale_lr = dict(base_batch_size=64)
