@@ -18,6 +18,7 @@ from mmdvln.runtime.detection.finding import Finder
 from mmdvln.runtime.face import Face
 from mmdvln.runtime.head.placing import FIELD_OF_VIEW
 from mmdvln.runtime.locator import Locator
+from mmdvln.runtime.metadata import ModelInfo
 from mmdvln.runtime.model import DEFAULT_MODEL, Model, Provider
 from mmdvln.runtime.refining import fit_boxes
 
@@ -41,9 +42,6 @@ class Landmarker:
         check_channels: With a YuNet file, whether to warn of an array in the other order.
         field_of_view: The camera's, from the image's top to its bottom, in degrees. It affects a
             face's ``transform`` and ``gaze``.
-
-    Attributes:
-        info: The model's markups, preprocessing and licence.
     """
 
     def __init__(
@@ -71,8 +69,12 @@ class Landmarker:
         self.detector = Detector(path, threshold, min_face, max_faces, threads)
         self.check_channels = check_channels and self.detector.is_yunet
         self._model = Model(model, threads, provider)
-        self.info = self._model.info
         self._locators: dict[str | None, Locator] = {}
+
+    @property
+    def info(self) -> ModelInfo:
+        """The model's markups, preprocessing and licence."""
+        return self._model.info
 
     @property
     def markups(self) -> list[str]:

@@ -106,12 +106,13 @@ def test_a_close_up_that_overflows_the_frame(either):
 
 
 @pytest.mark.slow
-def test_a_used_landmarker_pickles_and_works_in_a_spawned_worker():
-    find = Landmarker("fast", max_faces=1, channels="rgb")
-    (face,) = find(RGB, markup="wflw98")
+@pytest.mark.parametrize(("model", "markup"), [("fast", "wflw98"), ("open", "ibug68")])
+def test_a_used_landmarker_pickles_and_works_in_a_spawned_worker(model, markup):
+    find = Landmarker(model, max_faces=1, channels="rgb")
+    (face,) = find(RGB, markup=markup)
     assert len(pickle.dumps(find)) < 200_000, "the weights are not copied"
     with multiprocessing.get_context("spawn").Pool(1) as pool:
-        (other,) = pool.apply(find, (RGB, None, "wflw98"))
+        (other,) = pool.apply(find, (RGB, None, markup))
     assert other.to_dict() == face.to_dict()
 
 
