@@ -5,9 +5,6 @@ SHIPPED := configs/dvln/shipped
 OUT ?= work_dirs/shipped
 # How many photos are labelled at once.
 JOBS ?= 2
-# The last file that each teacher writes.
-LABELS := work_dirs/accurate_da/labels/merl_profiles.npz
-MORE_LABELS := work_dirs/accurate_taught/labels/closed_eyes.npz
 
 .PHONY: install test test-slow test-all test-gpu lint demo fast accurate teacher labels open blendshapes detector
 
@@ -47,8 +44,6 @@ lint: install
 demo: install
 	PATH="$(BIN):$$PATH" bash tools/demo.sh work_dirs/demo
 
-fast: STAGES := fast_da fast_taught fast_eased fast_distilled
-accurate: STAGES := accurate_distilled
 # `accurate` averages each face with its mirror image, so only `fast` takes one pass.
 fast: PASSES := --one-pass
 
@@ -104,23 +99,6 @@ blendshapes: install data/fairface/train.jsonl
 	$(BIN)/pip install ai-edge-litert==2.4.1
 	$(BIN)/python tools/fit_blendshapes.py data/fairface/train.jsonl -o $(OUT)/blendshapes.npz
 
-# Run again after an interruption, and each step goes on from its last checkpoint.
-fast accurate: install $(LABELS) $(MORE_LABELS)
-	for stage in $(STAGES) $@; do \
-		$(BIN)/python tools/train.py $(SHIPPED)/$$stage.py --resume || exit; done
-	mkdir -p $(OUT)
-	$(BIN)/python tools/deploy.py $(SHIPPED)/$@.py --int8 $(PASSES) \
-		--out $(OUT)/$@.onnx --weights-out $(OUT)/$@.safetensors
-
-$(LABELS): | install
-	$(BIN)/python tools/train.py $(SHIPPED)/accurate_da.py --resume
-	$(BIN)/python tools/teach.py $(SHIPPED)/accurate_da.py
-
-$(MORE_LABELS): $(LABELS) data/fairface/train.jsonl data/closed_eyes/train.jsonl
-	$(BIN)/python tools/train.py $(SHIPPED)/accurate_taught.py --resume
-	$(BIN)/python tools/teach.py $(SHIPPED)/accurate_taught.py --views 4 \
-		--student $(SHIPPED)/fast_distilled.py
-
 TEACHER := stages/teacher.safetensors
 
 $(TEACHER): | install
@@ -140,6 +118,13 @@ $(TEACHER_LABELS): | $(TEACHER) $(ZOO_LABELS)
 	$(TEACH) $(SHIPPED)/teacher.py $(TEACHER) --with $(dir $(ZOO_LABELS))
 
 labels: $(TEACHER_LABELS) $(FALSE_FACES)
+
+# Run again after an interruption, and each step goes on from its last checkpoint.
+fast accurate: install labels
+	$(TRAIN_TWO) $(SHIPPED)/$@_student.py --resume
+	$(BIN)/python tools/train.py $(SHIPPED)/$@.py --resume
+	$(BIN)/python tools/deploy.py $(SHIPPED)/$@.py --int8 $(PASSES) \
+		--out $(OUT)/$@.onnx --weights-out $(OUT)/$@.safetensors
 
 LABEL_PHOTOS = $(BIN)/python tools/label_photos.py --jobs $(JOBS) -o $@
 

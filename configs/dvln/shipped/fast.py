@@ -1,21 +1,18 @@
 # `fast`: its DA-Net, and a decision on that network's features which serves cfp30.
-_base_ = "fast_distilled.py"
+_base_ = "fast_student.py"
 
 load_from = None
 model = dict(
     type="FlipArbiter",
-    da_net="work_dirs/fast_distilled",
+    da_net="work_dirs/fast_student",
     decision=dict(type="CandidateDecisionHead", hidden_channels=32),
     standardized=["cfp30"],
     head=dict(optional=["mesh478"]),  # so that weights from before the mesh open too
 )
 model_card = dict(name="fast", pose_fit="measured")
-# CD-Net sees the faces as they are, and needs no scenery.
-unturned = [
-    step
-    for step in _base_.train_dataloader.dataset.pipeline
-    if step["type"] not in ("FlipStandardizeTransform", "SurroundFace", "LoseFace")
-]
+# CD-Net sees the faces as they are, and needs no other photos.
+kept = ("LoadFace", "RandomMirror", "RandomCropFace", "DegradeFace", "PackFace")
+unturned = [step for step in _base_.train_dataloader.dataset.pipeline if step["type"] in kept]
 train_dataloader = dict(
     batch_size=32,
     sampler=dict(shares=dict(_delete_=True)),
