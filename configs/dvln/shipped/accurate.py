@@ -26,3 +26,4 @@ val_dataloader = dict(
 )
 train_cfg = dict(max_iters=600)
 optim_wrapper = dict(optimizer=dict(type="AdamW", lr=1e-2), paramwise_cfg=None)
+auto_scale_lr = dict(base_batch_size=32)
