@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import tarfile
 from pathlib import Path
 
@@ -43,6 +44,14 @@ def pytest_unconfigure(config):
     count = skipped_for_want_of_data(config)
     verdict = ", which fails CI" if count and os.environ.get("MMDVLN_REQUIRE_DATA") else ""
     print(f"{count} tests were skipped for want of data{verdict}" + f": {NO_DATA}" * bool(count))
+
+
+@pytest.fixture
+def ctrl_c_is_heeded():
+    """A shell starts its background jobs with the signal ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
 
 
 @pytest.fixture(scope="session")

@@ -120,14 +120,6 @@ def test_a_stopped_run_leaves_valid_results_and_a_second_run_is_refused(number, 
     assert Path("o.json").read_text() == "old"
 
 
-@pytest.fixture
-def ctrl_c_is_heeded():
-    """A shell starts its background jobs with the signal ignored."""
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield
-    signal.signal(signal.SIGINT, before)
-
-
 @pytest.mark.parametrize("when", ["writing", "moving"])
 def test_ctrl_c_leaves_a_converted_set_in_one_markup(when, monkeypatch, ctrl_c_is_heeded):
     assert run("predict in -q --format pts -o in") == 0

@@ -182,7 +182,7 @@ def test_a_live_playlist_is_followed_to_its_end(site):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="sends a signal")
-def test_ctrl_c_during_a_download_is_not_lost(site):
+def test_ctrl_c_during_a_download_is_not_lost(site, ctrl_c_is_heeded):
     site.files["a.m3u8"] = playlist(*["whole.ts"] * 12, "last.ts")
     site.files["last.ts"] = lambda _: os.kill(os.getpid(), signal.SIGINT) or site.files["whole.ts"]
     with pytest.raises(KeyboardInterrupt):
